@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "fields.h"
+
+static const char *kind_name(u32 kind)
+{
+	static const char * const names[] = {
+		[BLOOM_KIND_FIXED] = "fixed",
+		[BLOOM_KIND_COUNTING] = "counting",
+		[BLOOM_KIND_GROWING] = "growing",
+		[BLOOM_KIND_EXPIRING] = "expiring",
+	};
+
+	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
+}
+
+static void format_rate(char *buffer, u64 rate)
+{
+	u64 unit = 1;
+	int len;
+
+	while (rate >= 1000000 * unit)
+		unit *= 10;
+	rate = div64_u64(rate + unit / 2, unit) * unit;
+	len = snprintf(buffer, BLOOM_FIELD_SIZE, "%d.%018llu", rate >= BLOOM_RATE_ONE,
+		       rate < BLOOM_RATE_ONE ? rate : 0);
+	while (buffer[len - 1] == '0')
+		len--;
+	buffer[len - (buffer[len - 1] == '.')] = '\0';
+}
+
+const char *bloom_field_text(const struct bloom_field *field, const struct bloom_info *info,
+			     char buffer[BLOOM_FIELD_SIZE])
+{
+	const void *value = (const u8 *)info + field->offset;
+
+	switch (field->form) {
+	case BLOOM_FIELD_TEXT:
+		return value;
+	case BLOOM_FIELD_KIND:
+		return kind_name(info->kind);
+	case BLOOM_FIELD_HASH:
+		return info->hash == BLOOM_HASH_SIPHASH ? "siphash" : "jhash";
+	case BLOOM_FIELD_RATE:
+		format_rate(buffer, *(const u64 *)value);
+		return buffer;
+	default:
+		snprintf(buffer, BLOOM_FIELD_SIZE, "%llu", *(const u64 *)value);
+		return buffer;
+	}
+}

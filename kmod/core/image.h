@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Images: the one form of a body in files and across the ioctls. See docs/format.md. */
+#ifndef BLOOM_CORE_IMAGE_H
+#define BLOOM_CORE_IMAGE_H
+
+#include "body.h"
+
+#define BLOOM_IMAGE_VERSION 1
+
+/**
+ * struct bloom_stream - where an image goes to or comes from
+ * @move: transfers exactly @len bytes at offset @at of the image
+ * @size: to load, the image's size. To save, the room for it on entry, and its
+ *	size on return, also with -EMSGSIZE.
+ * @at: private
+ * @sum: private
+ * @bounce: private
+ */
+struct bloom_stream {
+	int (*move)(struct bloom_stream *stream, void *data, size_t len, u64 at);
+	u64 size;
+	u64 at;
+	struct bloom_checksum sum;
+	u8 *bounce;
+};
+
+/* Others may add to @body meanwhile; the image has all that was there at the start. */
+int bloom_image_save(struct bloom_body *body, struct bloom_stream *stream);
+
+/*
+ * Trusts nothing. Besides the errors of @move and of allocation:
+ *	-EMEDIUMTYPE		not an image
+ *	-EPROTONOSUPPORT	a newer version or kind
+ *	-ENODATA		cut short
+ *	-EBADMSG		wrong checksum, or a field that makes no sense
+ */
+struct bloom_body *bloom_image_load(struct bloom_stream *stream, struct bloom_payer *payer);
+
+/* Reads no more than the kind that the header claims. */
+int bloom_image_kind(struct bloom_stream *stream, u32 *kind);
+
+/* For the types of body. A save starts with bloom_stream_begin(). */
+int bloom_stream_begin(struct bloom_stream *stream, u32 kind, u64 payload);
+int bloom_stream_write(struct bloom_stream *stream, const void *data, u64 len);
+int bloom_stream_write_words(struct bloom_stream *stream, const u64 *words, u64 count);
+int bloom_stream_read(struct bloom_stream *stream, void *data, u64 len);
+int bloom_stream_read_words(struct bloom_stream *stream, u64 *words, u64 count);
+
+/* Bytes of payload not yet read. */
+u64 bloom_stream_left(const struct bloom_stream *stream);
+
+int bloom_filter_save(struct bloom_body *body, struct bloom_stream *stream);
+struct bloom_body *bloom_filter_load(struct bloom_stream *stream, u32 kind,
+				     struct bloom_payer *payer);
+
+#endif /* BLOOM_CORE_IMAGE_H */

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Reading a filter's fill, error and number of keys off its bits. */
+#include "filter.h"
+#include "sizing.h"
+
+#define ENOUGH_BITS	(1U << 26)
+#define LINE_RATE_BITS	34	/* so that the rates of 2^28 lines add up in 63 bits */
+
+static u64 power(u64 base, unsigned int exponent)
+{
+	u64 result = 1;
+
+	while (exponent--)
+		result *= base;
+	return result;
+}
+
+/* Adds the line's set bits to @ones. Returns the chance that a probe of it passes. */
+static u64 survey_line(const u64 * const *arrays, unsigned int count, u64 first,
+		       unsigned int word_bits, u64 *ones)
+{
+	/* Two halves of four words, each passing with (weight / 64) ^ word_bits. */
+	unsigned int scale = 2 * (2 + 6 * word_bits), i, a, weight;
+	u64 half[2] = {}, word;
+
+	for (i = 0; i < BLOOM_LINE_WORDS; i++) {
+		for (word = 0, a = 0; a < count; a++)
+			word |= bloom_word_read(&arrays[a][first + i]);
+		weight = hweight64(word);
+		*ones += weight;
+		half[i / 4] += power(weight, word_bits);
+	}
+	return half[0] * half[1] << (BLOOM_FRAC_BITS - scale) >> (BLOOM_FRAC_BITS - LINE_RATE_BITS);
+}
+
+int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
+		 const u64 * const *arrays, unsigned int count, bool whole)
+{
+	u64 ones = 0, passes = 0, line, bits;
+
+	/* Keys fall on lines at random, so the first lines are a fair sample. */
+	for (line = 0; line < shape->lines && (whole || ones < ENOUGH_BITS); line++) {
+		if (line % (BLOOM_CHUNK / 64) == 0 && bloom_yield())
+			return -EINTR;
+		passes += survey_line(arrays, count, line * BLOOM_LINE_WORDS, shape->word_bits,
+				      &ones);
+	}
+	bits = min_t(u64, line * BLOOM_LINE_BITS, shape->bits);
+	survey->fill = bloom_frac(min_t(u64, ones, bits), bits);
+	survey->error = bloom_frac_pow(shape->word_bits ?
+				       bloom_frac(passes, line << LINE_RATE_BITS) : survey->fill,
+				       shape->probes);
+	return 0;
+}
+
+/* Generations share keys, which only their union counts once. */
+static int describe_generations(const struct bloom_filter *filter, unsigned int live,
+				struct bloom_info *info)
+{
+	const struct bloom_shape *shape = &filter->stages[0].shape;
+	const u64 *arrays[BLOOM_GENERATIONS];
+	struct bloom_survey survey;
+	unsigned int count = 0;
+	int err;
+
+	for (; live; live &= live - 1)
+		arrays[count++] = filter->stages[__ffs64(live)].words;
+	err = bloom_survey(&survey, shape, arrays, count, false);
+	if (err)
+		return err;
+
+	info->keys = bloom_shape_keys(shape, survey.fill);
+	info->fill = bloom_frac_to_rate(survey.fill);
+	info->predicted_error = min_t(u64, info->predicted_error, bloom_frac_to_rate(survey.error));
+	return 0;
+}
+
+static int describe_bits(const struct bloom_filter *filter, unsigned int live,
+			 struct bloom_info *info)
+{
+	u64 ones = 0, rejects = BLOOM_ONE, keys;
+	const struct bloom_stage *stage;
+	struct bloom_survey survey;
+	const u64 *words;
+	int err;
+
+	for (; live; live &= live - 1) {
+		stage = &filter->stages[__ffs64(live)];
+		words = stage->words;
+		err = bloom_survey(&survey, &stage->shape, &words, 1, false);
+		if (err)
+			return err;
+
+		/* A stage never saw the keys that earlier ones mistook for their own. */
+		keys = bloom_shape_keys(&stage->shape, survey.fill);
+		info->keys += keys + div64_u64(keys * ((BLOOM_ONE - rejects) >> 46),
+					       (rejects >> 46) + 1);
+		ones += bloom_frac_mul(survey.fill, stage->shape.bits << 8);
+		rejects = bloom_frac_mul(rejects, BLOOM_ONE - survey.error);
+	}
+	info->fill = bloom_frac_to_rate(bloom_frac(min_t(u64, ones, info->bits << 8),
+						   info->bits << 8));
+	info->predicted_error = bloom_frac_to_rate(BLOOM_ONE - rejects);
+	return 0;
+}
+
+void bloom_describe_stage(const struct bloom_params *params, const struct bloom_shape *shape,
+			  struct bloom_info *info)
+{
+	info->kind = params->kind;
+	info->hash = params->hash;
+	info->capacity = params->capacity;
+	info->error = params->error;
+	info->expire = params->expire;
+	info->max_bytes = params->max_bytes;
+	info->hashes = shape->probes * max_t(u32, 2 * shape->word_bits, 1);
+	info->stages++;
+	info->bits += shape->bits;
+	info->bytes += bloom_shape_bytes(shape);
+	if (params->kind == BLOOM_KIND_COUNTING)
+		info->bytes += bloom_counter_bytes(shape);
+}
+
+void bloom_filter_describe(struct bloom_body *body, struct bloom_info *info)
+{
+	const struct bloom_filter *filter = bloom_filter_of(body);
+	/* Pairs with the release in bloom_filter_append_stage(). */
+	unsigned int stages = smp_load_acquire(&filter->nr_stages), i;
+
+	for (i = 0; i < stages; i++)
+		bloom_describe_stage(&filter->params, &filter->stages[i].shape, info);
+}
+
+int bloom_filter_survey(struct bloom_body *body, struct bloom_info *info)
+{
+	const struct bloom_filter *filter = bloom_filter_of(body);
+	unsigned int live = bloom_filter_live(filter);
+	int err = describe_bits(filter, live, info);
+
+	if (!err && filter->params.kind == BLOOM_KIND_EXPIRING)
+		err = describe_generations(filter, live, info);
+	return err;
+}

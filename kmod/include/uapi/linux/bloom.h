@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The ioctls of /dev/bloom. docs/ioctl.md lists the errors of each.
+ *
+ * A structure may grow at its end. The kernel takes a shorter one as padded
+ * with zeroes, and refuses a longer one unless the excess is zero.
+ */
+#ifndef _UAPI_LINUX_BLOOM_H
+#define _UAPI_LINUX_BLOOM_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define BLOOM_VERSION		"0.1.0"
+
+#define BLOOM_NAME_SIZE		64	/* with the final NUL */
+#define BLOOM_MAX_KEY		65535
+#define BLOOM_MAX_BITS		(1ULL << 37)
+#define BLOOM_MAX_HASHES	64
+#define BLOOM_MAX_EXPIRE	(10 * 366 * 86400U)
+
+/* Rates and ratios are integers in units of 1e-18. */
+#define BLOOM_RATE_ONE		1000000000000000000ULL
+#define BLOOM_MIN_ERROR		1000000ULL
+#define BLOOM_MAX_ERROR		(BLOOM_RATE_ONE / 2)
+
+#define BLOOM_DEFAULT_ERROR	(BLOOM_RATE_ONE / 100)
+#define BLOOM_DEFAULT_CAPACITY	16384		/* of a growing filter's first stage */
+#define BLOOM_DEFAULT_MAX_BYTES	(1ULL << 30)
+
+enum bloom_kind {
+	BLOOM_KIND_FIXED,
+	BLOOM_KIND_COUNTING,
+	BLOOM_KIND_GROWING,
+	BLOOM_KIND_EXPIRING,
+};
+
+enum bloom_hash {
+	BLOOM_HASH_JHASH,
+	BLOOM_HASH_SIPHASH,
+};
+
+/**
+ * struct bloom_params - the filter to make; zero selects a default
+ * @kind: enum bloom_kind. A fixed filter without @capacity or @bits grows.
+ * @hash: enum bloom_hash
+ * @capacity: distinct keys that must fit
+ * @error: false-positive rate promised at @capacity
+ * @bits: with @hashes, a textbook filter in place of @capacity and @error
+ * @hashes: positions per key of a textbook filter
+ * @expire: seconds that an expiring filter keeps a key
+ * @max_bytes: size at which a growing filter stops
+ */
+struct bloom_params {
+	__u32 kind;
+	__u32 hash;
+	__u64 capacity;
+	__u64 error;
+	__u64 bits;
+	__u32 hashes;
+	__u32 expire;
+	__u64 max_bytes;
+};
+
+/* Each field from @kind on is also a sysfs file; docs/statistics.md has their meanings. */
+struct bloom_info {
+	char name[BLOOM_NAME_SIZE];
+	__u32 kind;
+	__u32 hash;
+	__u64 id;
+	__u64 capacity;
+	__u64 error;
+	__u64 bits;
+	__u64 hashes;
+	__u64 stages;
+	__u64 expire;
+	__u64 max_bytes;
+	__u64 bytes;
+	__u64 keys;
+	__u64 fill;
+	__u64 predicted_error;
+	__u64 tests;
+	__u64 hits;
+	__u64 overfull;
+};
+
+/* Where one key of a batch lies in its buffer. */
+struct bloom_span {
+	__u32 offset;
+	__u32 len;
+};
+
+struct bloom_ioc_name {
+	char name[BLOOM_NAME_SIZE];
+};
+
+struct bloom_ioc_create {
+	char name[BLOOM_NAME_SIZE];
+	struct bloom_params params;
+};
+
+struct bloom_ioc_swap {
+	char name[BLOOM_NAME_SIZE];
+	char other[BLOOM_NAME_SIZE];
+};
+
+struct bloom_ioc_key {
+	char name[BLOOM_NAME_SIZE];
+	__u64 key;
+	__u32 len;
+	__u32 flags;	/* zero */
+};
+
+/**
+ * struct bloom_ioc_batch - many keys for one filter
+ * @name: the filter
+ * @data: address of the keys
+ * @data_size: bytes at @data
+ * @spans: address of @count struct bloom_span, or zero with @key_size
+ * @results: zero, or address of @count bytes. Each becomes 1 if its key may be
+ *	there (test) or certainly was not (add), and 0 otherwise.
+ * @count: number of keys
+ * @key_size: length of every key when they lie end to end, or zero with @spans
+ * @done: returns the number of keys handled, also after an error
+ * @ones: returns the number of results that are 1
+ * @flags: zero
+ * @pad: zero
+ */
+struct bloom_ioc_batch {
+	char name[BLOOM_NAME_SIZE];
+	__u64 data;
+	__u64 data_size;
+	__u64 spans;
+	__u64 results;
+	__u32 count;
+	__u32 key_size;
+	__u32 done;
+	__u32 ones;
+	__u32 flags;
+	__u32 pad;
+};
+
+/* What BLOOM_IOC_LOAD does with the image. */
+enum bloom_load_mode {
+	BLOOM_LOAD_REPLACE,	/* replace the contents, or create the name */
+	BLOOM_LOAD_CREATE,	/* create the name, which must be free */
+	BLOOM_LOAD_UNION,
+	BLOOM_LOAD_INTERSECT,
+};
+
+/**
+ * struct bloom_ioc_image - a whole filter, in the format of docs/format.md
+ * @name: the filter
+ * @data: address of the image
+ * @size: bytes at @data. BLOOM_IOC_SAVE returns the image's size here, also
+ *	when it fails with EMSGSIZE.
+ * @mode: enum bloom_load_mode; zero for BLOOM_IOC_SAVE
+ * @flags: zero
+ */
+struct bloom_ioc_image {
+	char name[BLOOM_NAME_SIZE];
+	__u64 data;
+	__u64 size;
+	__u32 mode;
+	__u32 flags;
+};
+
+#define BLOOM_IOC_MAGIC		0xBF
+
+/* For anyone who can open the device. */
+#define BLOOM_IOC_INFO		_IOWR(BLOOM_IOC_MAGIC, 0, struct bloom_info)
+#define BLOOM_IOC_NEXT		_IOWR(BLOOM_IOC_MAGIC, 1, struct bloom_info)
+#define BLOOM_IOC_TEST		_IOW(BLOOM_IOC_MAGIC, 2, struct bloom_ioc_key)
+#define BLOOM_IOC_TEST_BATCH	_IOWR(BLOOM_IOC_MAGIC, 3, struct bloom_ioc_batch)
+
+/* For CAP_NET_ADMIN. */
+#define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)
+#define BLOOM_IOC_DESTROY	_IOW(BLOOM_IOC_MAGIC, 5, struct bloom_ioc_name)
+#define BLOOM_IOC_CLEAR		_IOW(BLOOM_IOC_MAGIC, 6, struct bloom_ioc_name)
+#define BLOOM_IOC_SWAP		_IOW(BLOOM_IOC_MAGIC, 7, struct bloom_ioc_swap)
+#define BLOOM_IOC_ADD		_IOW(BLOOM_IOC_MAGIC, 8, struct bloom_ioc_key)
+#define BLOOM_IOC_ADD_BATCH	_IOWR(BLOOM_IOC_MAGIC, 9, struct bloom_ioc_batch)
+#define BLOOM_IOC_REMOVE	_IOW(BLOOM_IOC_MAGIC, 10, struct bloom_ioc_key)
+#define BLOOM_IOC_REMOVE_BATCH	_IOWR(BLOOM_IOC_MAGIC, 11, struct bloom_ioc_batch)
+#define BLOOM_IOC_SAVE		_IOWR(BLOOM_IOC_MAGIC, 12, struct bloom_ioc_image)
+#define BLOOM_IOC_LOAD		_IOW(BLOOM_IOC_MAGIC, 13, struct bloom_ioc_image)
+
+#endif /* _UAPI_LINUX_BLOOM_H */
