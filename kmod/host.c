@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "budget.h"
+#include "core/body.h"
+
+#define MAX_TALLY_BATCH 256
+
+static void maintain(struct work_struct *work)
+{
+	struct bloom_body *body = container_of(work, struct bloom_body, host.work);
+
+	if (body->ops->maintain(body))
+		WRITE_ONCE(body->host.failed_at, jiffies);
+}
+
+void bloom_host_kick(struct bloom_host *host)
+{
+	/* Without memory, every packet would start another attempt to get it. */
+	if (!work_pending(&host->work) && jiffies - READ_ONCE(host->failed_at) >= HZ)
+		queue_work(system_unbound_wq, &host->work);
+}
+
+void bloom_host_init(struct bloom_host *host, struct bloom_payer *payer)
+{
+	raw_spin_lock_init(&host->lock);
+	mutex_init(&host->mutex);
+	refcount_set(&host->refs, 1);
+	INIT_WORK(&host->work, maintain);
+	host->failed_at = jiffies - HZ;
+	host->payer = *payer;
+	bloom_budget_get(payer->budget);
+	host->memcg = get_mem_cgroup_from_mm(current->mm);
+}
+
+void bloom_host_destroy(struct bloom_host *host)
+{
+	mem_cgroup_put(host->memcg);
+	bloom_budget_put(host->payer.budget);
+	mutex_destroy(&host->mutex);
+}
+
+static bool suits_huge_pages(u64 size)
+{
+	return IS_ENABLED(CONFIG_HAVE_ARCH_HUGE_VMALLOC) &&
+	       10 * (round_up(size, PMD_SIZE) - size) < size;
+}
+
+static u64 footprint(u64 size)
+{
+	if (size <= PAGE_SIZE)
+		return kmalloc_size_roundup(size);
+	return round_up(size, suits_huge_pages(size) ? PMD_SIZE : PAGE_SIZE);
+}
+
+static void *allocate(u64 size)
+{
+	if (size <= PAGE_SIZE)
+		return kzalloc(size, BLOOM_GFP);
+	if (size > SIZE_MAX / 2)
+		return NULL;
+	if (suits_huge_pages(size))
+		return vmalloc_huge(size, BLOOM_GFP | __GFP_ZERO);
+	return __vmalloc(size, BLOOM_GFP | __GFP_ZERO);
+}
+
+void *bloom_host_alloc(struct bloom_host *host, u64 size)
+{
+	struct mem_cgroup *callers;
+	u64 bytes = footprint(size);
+	void *memory;
+
+	if (!bloom_budget_take(host->payer.budget, bytes, host->payer.credit))
+		return ERR_PTR(-EDQUOT);
+
+	callers = set_active_memcg(host->memcg);
+	memory = allocate(size);
+	set_active_memcg(callers);
+	if (!memory) {
+		bloom_budget_return(host->payer.budget, bytes);
+		return ERR_PTR(-ENOMEM);
+	}
+	host->bytes += bytes;
+	return memory;
+}
+
+void bloom_host_free(struct bloom_host *host, void *memory, u64 size)
+{
+	kvfree(memory);
+	host->bytes -= footprint(size);
+	bloom_budget_return(host->payer.budget, footprint(size));
+}
+
+int bloom_tally_init(struct bloom_tally *tally, struct bloom_host *host, u64 slack)
+{
+	u64 batch = clamp_t(u64, div_u64(slack, num_possible_cpus()), 1, MAX_TALLY_BATCH);
+	struct mem_cgroup *callers = set_active_memcg(host->memcg);
+
+	tally->ticks = alloc_percpu_gfp(unsigned int, BLOOM_GFP);
+	set_active_memcg(callers);
+	tally->batch_mask = rounddown_pow_of_two(batch) - 1;
+	atomic64_set(&tally->total, 0);
+	return tally->ticks ? 0 : -ENOMEM;
+}
+
+u64 bloom_tally_sum(const struct bloom_tally *tally)
+{
+	u64 sum = bloom_tally_read(tally);
+	int cpu;
+
+	/* A batch that moves to the total meanwhile is missed, not counted twice. */
+	smp_rmb();
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(*per_cpu_ptr(tally->ticks, cpu)) & tally->batch_mask;
+	return sum;
+}
+
+void bloom_tally_set(struct bloom_tally *tally, u64 value)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(*per_cpu_ptr(tally->ticks, cpu), 0);
+	atomic64_set(&tally->total, value);
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Bloom filters for kernel code. docs/kernel-api.md has an introduction.
+ *
+ * Tests, adds and removes work in any context but NMI, on any number of CPUs at
+ * once; tests take no lock. A key whose add has returned is found on every CPU.
+ * The other calls may sleep. A key is 1 to BLOOM_MAX_KEY bytes.
+ */
+#ifndef _LINUX_BLOOM_H
+#define _LINUX_BLOOM_H
+
+#include <linux/types.h>
+#include <linux/bloom_types.h>
+
+struct bloom;
+struct net;
+
+/**
+ * bloom_get() - hold a named filter
+ * @net: its network namespace
+ * @name: its name
+ *
+ * The handle follows the name through loads, swaps and clears, and the name
+ * cannot be destroyed until bloom_put(). It stays usable if @net goes away.
+ *
+ * Return: the filter, or an error pointer: -ENOENT, -EINVAL for a bad name, or
+ * -EPROTOTYPE if the name is not a filter's.
+ */
+struct bloom *bloom_get(struct net *net, const char *name);
+
+/**
+ * bloom_create() - make a private filter
+ * @params: what to make
+ *
+ * It counts against the initial namespace's memory cap.
+ *
+ * Return: the filter, or an error pointer: -EINVAL, -E2BIG for too many bits,
+ * -ERANGE for a rate that 64-bit hashes cannot give, -EDQUOT or -ENOMEM.
+ */
+struct bloom *bloom_create(const struct bloom_params *params);
+
+/* An empty private filter with the seed and shape of @model, as bloom_merge() needs. */
+struct bloom *bloom_create_like(struct bloom *model);
+
+/* Lets go of a filter that the caller no longer uses on any CPU. Takes NULL too. */
+void bloom_put(struct bloom *bloom);
+
+/* False if the key was certainly never added. */
+bool bloom_test(struct bloom *bloom, const void *key, size_t len);
+
+/**
+ * bloom_add() - test and add a key
+ * @bloom: the filter
+ * @key: the key
+ * @len: its length
+ * @flags: enum bloom_add_flags; zero suits any context
+ *
+ * Return: 1 if the key was certainly not there, 0 if it may have been, -ENOSPC
+ * if the filter is full, or -EINVAL. With BLOOM_ADD_MAY_SLEEP, a growing filter
+ * may also return -EDQUOT or -ENOMEM. With BLOOM_ADD_FORCE a valid key never fails.
+ */
+int bloom_add(struct bloom *bloom, const void *key, size_t len, unsigned int flags);
+
+/*
+ * Takes back one add to a counting filter. Returns 0, -ENOKEY if the key is
+ * certainly absent, -EOPNOTSUPP for other kinds, or -EINVAL.
+ */
+int bloom_remove(struct bloom *bloom, const void *key, size_t len);
+
+/*
+ * The same for many keys, several times faster. A batch with an invalid key
+ * gives -EINVAL and does nothing; otherwise it stops at the first refusal.
+ * Without BLOOM_ADD_MAY_SLEEP, a batch is one RCU read-side critical section.
+ */
+int bloom_test_batch(struct bloom *bloom, const struct bloom_keys *keys,
+		     struct bloom_results *results);
+int bloom_add_batch(struct bloom *bloom, const struct bloom_keys *keys, unsigned int flags,
+		    struct bloom_results *results);
+int bloom_remove_batch(struct bloom *bloom, const struct bloom_keys *keys,
+		       struct bloom_results *results);
+
+/* Forgets every key at once, keeping seed and shape. Returns 0, -EDQUOT or -ENOMEM. */
+int bloom_clear(struct bloom *bloom);
+
+/* Exchanges the contents. Each reader sees the old or the new, whole. */
+void bloom_swap(struct bloom *a, struct bloom *b);
+
+/**
+ * bloom_merge() - unite or intersect two filters
+ * @into: receives the result
+ * @from: stays as it is
+ * @op: which of the two
+ *
+ * Return: 0, or with @into unchanged -EOPNOTSUPP for a kind that cannot be
+ * merged, -EXDEV for different seeds or shapes, -ENOSPC for a union that would
+ * break the promise, or -EINTR.
+ */
+int bloom_merge(struct bloom *into, struct bloom *from, enum bloom_merge_op op);
+
+/* Sizes, statistics and an estimate of the number of keys. Returns 0 or -EINTR. */
+int bloom_describe(struct bloom *bloom, struct bloom_info *info);
+
+#endif /* _LINUX_BLOOM_H */

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "budget.h"
+#include "chardev.h"
+#include "registry.h"
+#include "sysfs.h"
+
+static bool vectors = true;
+module_param(vectors, bool, 0444);
+MODULE_PARM_DESC(vectors, "Use AVX2 or AVX-512 for batches (default: yes)");
+
+enum bloom_simd bloom_simd_level __read_mostly;
+
+static enum bloom_simd __init widest_vectors(void)
+{
+#ifdef CONFIG_X86_64
+	if (!boot_cpu_has(X86_FEATURE_AVX2) || !bloom_has_avx_state())
+		return BLOOM_SIMD_NONE;
+	/* Those without VBMI2 slow the whole core down for 512-bit multiplies. */
+	if (boot_cpu_has(X86_FEATURE_AVX512DQ) && boot_cpu_has(X86_FEATURE_AVX512BW) &&
+	    boot_cpu_has(X86_FEATURE_AVX512VL) && boot_cpu_has(X86_FEATURE_AVX512_VBMI2) &&
+	    bloom_has_zmm_state())
+		return BLOOM_SIMD_AVX512;
+	return BLOOM_SIMD_AVX2;
+#else
+	return BLOOM_SIMD_NONE;
+#endif
+}
+
+static int __init bloom_init(void)
+{
+	int err;
+
+	if (vectors)
+		bloom_simd_level = widest_vectors();
+	bloom_budget_set_defaults();
+
+	err = bloom_sysfs_init();
+	if (err)
+		return err;
+	err = bloom_registry_init();
+	if (err)
+		goto exit_sysfs;
+	err = bloom_chardev_init();
+	if (err)
+		goto exit_registry;
+	return 0;
+
+exit_registry:
+	bloom_registry_exit();
+exit_sysfs:
+	bloom_sysfs_exit();
+	return err;
+}
+
+static void __exit bloom_exit(void)
+{
+	bloom_chardev_exit();
+	bloom_registry_exit();
+	bloom_sysfs_exit();
+}
+
+module_init(bloom_init);
+module_exit(bloom_exit);
+
+MODULE_DESCRIPTION("Named Bloom filters");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(BLOOM_VERSION);

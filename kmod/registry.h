@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of each network namespace. All of this may sleep. */
+#ifndef BLOOM_REGISTRY_H
+#define BLOOM_REGISTRY_H
+
+#include <net/net_namespace.h>
+
+#include "handle.h"
+
+int bloom_registry_init(void);
+void bloom_registry_exit(void);
+
+struct bloom_payer bloom_registry_payer(struct net *net);
+
+/*
+ * These return a reference for bloom_handle_put(), or an error pointer:
+ * -EINVAL for a bad name, -ENOENT if there is none. With @ops, a body of
+ * another type gives -EPROTOTYPE.
+ */
+struct bloom *bloom_registry_find(struct net *net, const char *name,
+				  const struct bloom_body_ops *ops);
+struct bloom *bloom_registry_next(struct net *net, u64 after_id);
+
+/* The same for bloom_put(). Until then the name cannot be destroyed. */
+struct bloom *bloom_registry_hold(struct net *net, const char *name,
+				  const struct bloom_body_ops *ops);
+
+/* Takes over the reference to @body. Without @replace, a name in use gives -EEXIST. */
+int bloom_registry_publish(struct net *net, const char *name, struct bloom_body *body,
+			   bool replace);
+
+/* Returns -EBUSY while the name is held. */
+int bloom_registry_destroy(struct net *net, const char *name);
+
+#endif /* BLOOM_REGISTRY_H */

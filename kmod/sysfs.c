@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /sys/class/bloom/NAME, which each namespace sees only for its own names. */
+#include <linux/device.h>
+#include <linux/netdevice.h>
+
+#include "core/fields.h"
+#include "sysfs.h"
+
+struct field_attribute {
+	struct device_attribute attr;
+	struct bloom_field field;
+};
+
+static ssize_t field_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	const struct bloom_field *field = &container_of(attr, struct field_attribute, attr)->field;
+	char buffer[BLOOM_FIELD_SIZE];
+	struct bloom_info info;
+	int err;
+
+	err = bloom_handle_describe(dev_get_drvdata(device), &info, field->survey);
+	return err ?: sysfs_emit(page, "%s\n", bloom_field_text(field, &info, buffer));
+}
+
+#define DEFINE_ATTRIBUTE(member, form, survey)						\
+	static struct field_attribute attribute_##member = {				\
+		__ATTR(member, 0444, field_show, NULL), BLOOM_FIELD(member, form, survey)	\
+	};
+#define LIST_ATTRIBUTE(member, form, survey) &attribute_##member.attr.attr,
+
+BLOOM_INFO_FIELDS(DEFINE_ATTRIBUTE)
+
+static struct attribute *field_attrs[] = {
+	BLOOM_INFO_FIELDS(LIST_ATTRIBUTE)
+	NULL
+};
+ATTRIBUTE_GROUPS(field);
+
+static const void *device_namespace(bloom_class_device *device)
+{
+	const struct bloom *bloom = dev_get_drvdata(device);
+
+	return bloom->net;
+}
+
+static struct class bloom_class = {
+	.name = "bloom",
+	.dev_groups = field_groups,
+	.ns_type = &net_ns_type_operations,
+	.namespace = device_namespace,
+};
+
+int bloom_sysfs_add(struct bloom *bloom)
+{
+	bloom->device = device_create(&bloom_class, NULL, 0, bloom, "%s", bloom->name);
+	return PTR_ERR_OR_ZERO(bloom->device);
+}
+
+void bloom_sysfs_remove(struct bloom *bloom)
+{
+	device_unregister(bloom->device);
+}
+
+int bloom_sysfs_init(void)
+{
+	return class_register(&bloom_class);
+}
+
+void bloom_sysfs_exit(void)
+{
+	class_unregister(&bloom_class);
+}
