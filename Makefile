@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+KDIR ?= /lib/modules/$(shell uname -r)/build
+O := build
+
+say = $(if $(V),,@printf '  %-7s %s\n' $1 $2;)
+
+.PHONY: all modules tools deps demo lint test test-full bench clean
+.SECONDARY:
+
+all: modules tools
+
+modules:
+	@test -e $(KDIR)/Makefile || { \
+		echo "No kernel headers in $(KDIR). Install them, or set KDIR;" \
+		     "'make tools' and 'make demo' need none." >&2; exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+include userspace/build.mk
+-include tests/build.mk
+
+clean:
+	rm -rf $(O) *.ko *.o *.mod *.mod.c .*.cmd .*.o Module.symvers modules.order
+	find kmod -name '*.o' -delete -o -name '.*.cmd' -delete

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+# The library, the tool and the examples, built into $(O).
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	    -Wmissing-prototypes -Wshadow
+INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -iquote userspace/lib -idirafter kmod
+ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
+	     -fno-strict-aliasing -MMD $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
+
+LIB_LIBS := -lsodium
+CLI_LIBS := -lz -ljson-c -lm
+
+LIB_SOURCES := $(wildcard kmod/core/*.c userspace/lib/*.c)
+ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
+LIB_SOURCES := $(filter-out kmod/core/avx%,$(LIB_SOURCES))
+endif
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o)
+CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))
+EXAMPLES := $(patsubst userspace/%.c,$(O)/%,$(wildcard userspace/examples/*.c))
+
+$(O)/obj/kmod/core/avx2.o: ALL_CFLAGS += -O3 -mavx2
+$(O)/obj/kmod/core/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
+
+$(O)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(call say,CC,$<)$(CC) $(ALL_CFLAGS) -c -o $@ $<
+
+$(O)/libkbloom.a: $(LIB_OBJECTS)
+	$(call say,AR,$@)rm -f $@ && $(AR) rcs $@ $^
+
+$(O)/libkbloom.so.0: $(LIB_OBJECTS) userspace/lib/libkbloom.map
+	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) \
+		-Wl,--version-script=userspace/lib/libkbloom.map -o $@ $(LIB_OBJECTS) $(LIB_LIBS)
+
+$(O)/libkbloom.so: $(O)/libkbloom.so.0
+	@ln -sf $(<F) $@
+
+link = $(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIB_LIBS)
+
+$(O)/bloomctl: $(CLI_OBJECTS) $(O)/libkbloom.a
+	$(link) $(CLI_LIBS)
+
+$(O)/examples/%: $(O)/obj/userspace/examples/%.o $(O)/libkbloom.a
+	$(link)
+
+tools: $(O)/bloomctl $(O)/libkbloom.so $(EXAMPLES)
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

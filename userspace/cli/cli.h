@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef BLOOMCTL_CLI_H
+#define BLOOMCTL_CLI_H
+
+#include <kbloom.h>
+
+#include "kernel_idioms.h"
+
+/* Exit statuses, as grep's. */
+enum status {
+	STATUS_OK,
+	STATUS_NO_MATCH,
+	STATUS_ERROR,
+};
+
+enum option_id {
+	OPT_CAPACITY,
+	OPT_ERROR,
+	OPT_GROW,
+	OPT_MAX_BYTES,
+	OPT_COUNTING,
+	OPT_EXPIRE,
+	OPT_BITS,
+	OPT_HASHES,
+	OPT_HASH,
+	OPT_LIKE,
+	OPT_NEW,
+	OPT_INTERSECT,
+	OPT_JSON,
+	OPT_HELP,
+	OPT_COUNT
+};
+
+#define OPT(name) (1ULL << OPT_##name)
+
+/**
+ * struct args - a command line
+ * @given: OPT() of each option on it
+ * @value: the text after each option that takes any
+ * @words: the operands
+ * @count: how many there are
+ */
+struct args {
+	u64 given;
+	const char *value[OPT_COUNT];
+	char **words;
+	int count;
+};
+
+struct command {
+	const char *name;
+	enum status (*run)(const struct args *args);
+	int min_words;
+	int max_words;
+	u64 options;
+	const char *usage;
+	const char *summary;
+	const char *example;
+};
+
+/* main.c: both print to standard error. */
+enum status fail(const char *format, ...) __printf(1, 2);
+
+/* STATUS_OK, or for a negative @err the library's message and STATUS_ERROR. */
+enum status check(int err);
+
+/* options.c */
+enum status parse_args(const struct command *command, int argc, char **argv, struct args *args);
+void print_options(u64 options);
+
+/* Leaves @number alone if the option is not given. */
+enum status option_number(const struct args *args, enum option_id id, u64 max, u64 *number);
+enum status option_params(const struct args *args, struct bloom_params *params);
+
+/* cmd_manage.c */
+enum status cmd_create(const struct args *args);
+enum status cmd_merge(const struct args *args);
+enum status cmd_copy(const struct args *args);
+enum status cmd_swap(const struct args *args);
+enum status cmd_clear(const struct args *args);
+enum status cmd_destroy(const struct args *args);
+
+/* cmd_keys.c */
+enum status cmd_build(const struct args *args);
+enum status cmd_add(const struct args *args);
+enum status cmd_test(const struct args *args);
+enum status cmd_remove(const struct args *args);
+
+/* cmd_show.c */
+enum status cmd_calc(const struct args *args);
+enum status cmd_list(const struct args *args);
+enum status cmd_info(const struct args *args);
+
+#endif /* BLOOMCTL_CLI_H */

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+/* The commands for whole filters. */
+#include "cli.h"
+
+static enum status create_like(const char *target, const char *model_name)
+{
+	struct kbloom *model, *filter = NULL;
+	int err;
+
+	err = kbloom_open(&model, model_name, KBLOOM_READ) ?: kbloom_new_like(&filter, model) ?:
+	      kbloom_store(filter, target, BLOOM_LOAD_CREATE);
+	kbloom_close(filter);
+	kbloom_close(model);
+	return check(err);
+}
+
+enum status cmd_create(const struct args *args)
+{
+	struct bloom_params params;
+
+	if (!(args->given & OPT(LIKE)))
+		return option_params(args, &params) ?:
+		       check(kbloom_create(args->words[0], &params));
+	if (args->given != OPT(LIKE))
+		return fail("--like copies the whole shape, so it takes no other option");
+	return create_like(args->words[0], args->value[OPT_LIKE]);
+}
+
+/* Merges @target into *@sum, or makes *@sum a copy of it. */
+static enum status gather(struct kbloom **sum, const char *target, enum bloom_load_mode mode)
+{
+	struct kbloom *source;
+	int err = kbloom_open(&source, target, KBLOOM_READ);
+
+	if (err)
+		return check(err);
+	err = *sum ? kbloom_merge(*sum, source, mode) : kbloom_snapshot(sum, source);
+	kbloom_close(source);
+	return err ? fail("cannot merge %s: %s", target, kbloom_error()) : STATUS_OK;
+}
+
+/* Checks the kind as a merge into an existing DEST would. */
+static int store_new(struct kbloom *sum, const char *dest, enum bloom_load_mode mode)
+{
+	struct kbloom *empty;
+	int err = kbloom_new_like(&empty, sum) ?: kbloom_merge(empty, sum, mode);
+
+	kbloom_close(empty);
+	return err ?: kbloom_store(sum, dest, BLOOM_LOAD_CREATE);
+}
+
+enum status cmd_merge(const struct args *args)
+{
+	enum bloom_load_mode mode = args->given & OPT(INTERSECT) ? BLOOM_LOAD_INTERSECT :
+								   BLOOM_LOAD_UNION;
+	const char *dest = args->words[0];
+	enum status status = STATUS_OK;
+	struct kbloom *sum = NULL;
+	int i, err;
+
+	for (i = 1; !status && i < args->count; i++)
+		status = gather(&sum, args->words[i], mode);
+	if (!status) {
+		err = kbloom_store(sum, dest, mode);
+		if (err == -ENOENT)
+			err = store_new(sum, dest, mode);
+		if (err == -EEXIST)
+			err = kbloom_store(sum, dest, mode);
+		status = check(err);
+	}
+	kbloom_close(sum);
+	return status;
+}
+
+enum status cmd_copy(const struct args *args)
+{
+	struct kbloom *source;
+	int err = kbloom_open(&source, args->words[0], KBLOOM_READ) ?:
+		  kbloom_store(source, args->words[1], BLOOM_LOAD_REPLACE);
+
+	kbloom_close(source);
+	return check(err);
+}
+
+enum status cmd_swap(const struct args *args)
+{
+	return check(kbloom_swap(args->words[0], args->words[1]));
+}
+
+enum status cmd_clear(const struct args *args)
+{
+	return check(kbloom_clear(args->words[0]));
+}
+
+enum status cmd_destroy(const struct args *args)
+{
+	return check(kbloom_destroy(args->words[0]));
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/* The commands that describe. */
+#include <math.h>
+
+#include "core/fields.h"
+#include "show.h"
+
+#define LIST_FIELD(member, form, survey) BLOOM_FIELD(member, form, survey),
+
+static const struct bloom_field fields[] = { BLOOM_INFO_FIELDS(LIST_FIELD) };
+
+static json_object *describe(const struct bloom_info *info, const char *name)
+{
+	json_object *object = json_object_new_object();
+	char buffer[BLOOM_FIELD_SIZE];
+	const struct bloom_field *field;
+	const char *text;
+
+	for (field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+		text = field->form == BLOOM_FIELD_TEXT ? name : bloom_field_text(field, info, buffer);
+		if (field->form == BLOOM_FIELD_COUNT || field->form == BLOOM_FIELD_RATE)
+			json_object_object_add(object, field->name,
+					       json_object_new_double_s(atof(text), text));
+		else
+			put_text(object, field->name, text);
+	}
+	return object;
+}
+
+enum status cmd_info(const struct args *args)
+{
+	struct bloom_info info;
+	struct kbloom *filter;
+	int err;
+
+	err = kbloom_open(&filter, args->words[0], KBLOOM_READ) ?: kbloom_describe(filter, &info);
+	kbloom_close(filter);
+	return check(err) ?: show_record(args, describe(&info, args->words[0]));
+}
+
+enum status cmd_list(const struct args *args)
+{
+	static const char * const columns[] = {
+		"name", "kind", "keys", "capacity", "error", "bytes", "tests", "hits", NULL
+	};
+	json_object *rows = json_object_new_array();
+	struct bloom_info info = {};
+	int ret;
+
+	while ((ret = kbloom_next(&info)) > 0)
+		json_object_array_add(rows, describe(&info, info.name));
+	if (!ret)
+		return show_table(args, rows, columns);
+	json_object_put(rows);
+	return check(ret);
+}
+
+enum status cmd_calc(const struct args *args)
+{
+	struct bloom_params params;
+	struct bloom_info info;
+	json_object *object;
+	double hashes;
+	u64 bits;
+
+	if (!(args->given & OPT(CAPACITY)))
+		return fail("calc needs --capacity");
+	if (option_params(args, &params) || check(kbloom_plan(&params, &info)))
+		return STATUS_ERROR;
+	hashes = -log2(KBLOOM_FRACTION(info.error));
+	bits = ceil(info.capacity * hashes * M_LOG2E);
+
+	if (args->given & OPT(JSON)) {
+		object = json_object_new_object();
+		put_count(object, "bits", info.bits);
+		put_count(object, "hashes", info.hashes);
+		put_count(object, "bytes", info.bytes);
+		put_count(object, "textbook_bits", bits);
+		put_count(object, "textbook_hashes", lround(hashes));
+		put_count(object, "textbook_bytes", DIV_ROUND_UP(bits, 8));
+		return show_record(args, object);
+	}
+	printf("%-8s %15s %6s %14s %8s\n", "", "bits", "hashes", "bytes", "bits/key");
+	printf("%-8s %15llu %6ld %14llu %8.2f\n", "textbook", bits, lround(hashes),
+	       DIV_ROUND_UP(bits, 8), (double)bits / info.capacity);
+	printf("%-8s %15llu %6llu %14llu %8.2f\n", "bloom", info.bits, info.hashes, info.bytes,
+	       (double)info.bits / info.capacity);
+	return STATUS_OK;
+}

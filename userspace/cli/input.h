@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* Text from a file or standard input, in runs of whole lines. */
+#ifndef BLOOMCTL_INPUT_H
+#define BLOOMCTL_INPUT_H
+
+#include <zlib.h>
+
+#include "cli.h"
+
+/* Bytes after a run that may be read, so that vectors need not stop at its end. */
+#define INPUT_SLACK	64
+#define INPUT_MAX_LINE	(64 << 20)
+
+/**
+ * struct input - a source of text
+ * @name: for messages
+ * @run: whole lines; only the input's last may lack its line feed
+ * @run_size: bytes at @run; zero at the end of the input
+ * @bom: whether a byte order mark was skipped
+ * @gz: reads and unzips; NULL for a live stream
+ * @fd: the live stream
+ * @buffer: holds @run and what came after it
+ * @room: its size
+ * @filled: bytes in it
+ * @total: bytes read so far
+ * @ended: whether there is no more to read
+ * @size: of a regular file, for showing progress; else zero
+ * @shown_at: when progress was last shown, or the input opened
+ * @showing: whether a progress line is on the terminal
+ * @prints: whether results go to standard output meanwhile
+ */
+struct input {
+	const char *name;
+	char *run;
+	size_t run_size;
+	bool bom;
+	gzFile gz;
+	int fd;
+	char *buffer;
+	size_t room;
+	size_t filled;
+	u64 total;
+	bool ended;
+	u64 size;
+	time_t shown_at;
+	bool showing;
+	bool prints;
+};
+
+/*
+ * "-" is standard input. With @live, a pipe or terminal is passed on as it
+ * arrives, and so cannot be gzipped. Call input_close() also after a failure.
+ */
+enum status input_open(struct input *input, const char *path, bool live);
+enum status input_next(struct input *input);
+void input_close(struct input *input);
+
+/* The line at *@at without its line end. Moves *@at to the next. */
+static inline size_t input_line(const char **at, const char *end)
+{
+	const char *start = *at, *stop = memchr(start, '\n', end - start);
+
+	*at = stop ? stop + 1 : end;
+	stop = stop ?: end;
+	return stop - start - (stop > start && stop[-1] == '\r');
+}
+
+#endif /* BLOOMCTL_INPUT_H */

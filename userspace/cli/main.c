@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+
+#include "cli.h"
+
+#define ANY INT_MAX
+#define KIND_OPTIONS (OPT(GROW) | OPT(MAX_BYTES) | OPT(COUNTING) | OPT(EXPIRE))
+
+static const struct command commands[] = {
+	{ "calc", cmd_calc, 0, 0, OPT(CAPACITY) | OPT(ERROR) | KIND_OPTIONS | OPT(JSON),
+	  "--capacity N", "Show the size of a filter, and the textbook optimum",
+	  "calc --capacity 1e6 --error 0.001" },
+	{ "create", cmd_create, 1, 1,
+	  OPT(CAPACITY) | OPT(ERROR) | KIND_OPTIONS | OPT(BITS) | OPT(HASHES) | OPT(HASH) |
+	  OPT(LIKE),
+	  "FILTER", "Make an empty filter; without --capacity it grows",
+	  "create seen --capacity 1e6 --expire 600" },
+	{ "build", cmd_build, 1, ANY, OPT(CAPACITY) | OPT(ERROR) | OPT(HASH),
+	  "FILTER [FILE...]", "Size a filter for its input, fill it and replace FILTER",
+	  "build urls --error 1e-4 urls.txt.gz" },
+	{ "add", cmd_add, 1, ANY, OPT(NEW),
+	  "FILTER [KEY...]", "Add keys",
+	  "add seen --new < visitors.txt" },
+	{ "test", cmd_test, 1, ANY, 0,
+	  "FILTER [KEY...]", "Print \"maybe\" or \"no\" for each key",
+	  "test urls example.com/a.exe" },
+	{ "remove", cmd_remove, 1, ANY, 0,
+	  "FILTER [KEY...]", "Take back one add of each key from a counting filter",
+	  "remove sessions 4f2a" },
+	{ "merge", cmd_merge, 2, ANY, OPT(INTERSECT),
+	  "DEST SOURCE...", "Unite the sources with DEST, which is created if it is missing",
+	  "merge all.bloom part1.bloom part2.bloom" },
+	{ "copy", cmd_copy, 2, 2, 0,
+	  "SOURCE DEST", "Replace DEST with a copy; this also saves and loads",
+	  "copy urls urls.bloom" },
+	{ "swap", cmd_swap, 2, 2, 0,
+	  "A B", "Exchange the contents of two filters",
+	  "swap urls urls-next" },
+	{ "clear", cmd_clear, 1, 1, 0,
+	  "FILTER", "Forget every key",
+	  "clear seen" },
+	{ "destroy", cmd_destroy, 1, 1, 0,
+	  "FILTER", "Remove a filter",
+	  "destroy seen" },
+	{ "list", cmd_list, 0, 0, OPT(JSON),
+	  "", "List this network namespace's filters",
+	  "list --json" },
+	{ "info", cmd_info, 1, 1, OPT(JSON),
+	  "FILTER", "Show a filter's size and statistics",
+	  "info urls" },
+};
+
+enum status fail(const char *format, ...)
+{
+	va_list args;
+
+	fflush(stdout);
+	fputs("bloomctl: ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	return STATUS_ERROR;
+}
+
+enum status check(int err)
+{
+	return err < 0 ? fail("%s", kbloom_error()) : STATUS_OK;
+}
+
+static bool in_group(const struct command *command, const char *group)
+{
+	return !strncmp(command->name, group, strlen(group)) && command->name[strlen(group)] == ' ';
+}
+
+static void print_overview(FILE *out, const char *group)
+{
+	size_t i;
+
+	fputs("Usage: bloomctl COMMAND [OPTION...] [OPERAND...]\n\n", out);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!group || in_group(&commands[i], group))
+			fprintf(out, "  %-17s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nA FILTER is a name in the kernel, or a file if it holds a / or ends in .bloom.\n"
+	      "Without KEY or FILE, keys are the lines of standard input.\n"
+	      "Exit status: 0 success or a match, 1 no match, 2 an error.\n"
+	      "\"bloomctl COMMAND --help\" shows a command's options and an example.\n", out);
+}
+
+static void print_help(const struct command *command)
+{
+	printf("Usage: bloomctl %s %s%s\n%s.\n", command->name,
+	       command->options ? "[OPTION...] " : "", command->usage, command->summary);
+	print_options(command->options);
+	printf("\nExample:\n  bloomctl %s\n", command->example);
+}
+
+static enum status run(const struct command *command, int argc, char **argv)
+{
+	struct args args = {};
+
+	if (parse_args(command, argc, argv, &args))
+		return STATUS_ERROR;
+	if (args.given & OPT(HELP)) {
+		print_help(command);
+		return STATUS_OK;
+	}
+	if (args.count < command->min_words || args.count > command->max_words)
+		return fail("too %s operands; usage: bloomctl %s %s",
+			    args.count < command->min_words ? "few" : "many", command->name,
+			    command->usage);
+	return command->run(&args);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
+static enum status dispatch(int argc, char **argv)
+{
+	const struct command *command;
+	const char *group = NULL;
+
+	for (command = commands; command < commands + ARRAY_SIZE(commands); command++) {
+		if (!strcmp(command->name, argv[0]) && !strchr(argv[0], ' '))
+			return run(command, argc, argv);
+		if (!in_group(command, argv[0]))
+			continue;
+		group = argv[0];
+		if (argc > 1 && !strcmp(command->name + strlen(group) + 1, argv[1]))
+			return run(command, argc - 1, argv + 1);
+	}
+	if (group && argc == 1) {
+		print_overview(stderr, group);
+		return STATUS_ERROR;
+	}
+	if (asks_for_help(argv[!!group]))
+		print_overview(stdout, group);
+	else if (!strcmp(argv[0], "--version"))
+		puts("bloomctl " BLOOM_VERSION);
+	else
+		return fail("unknown command \"%s\"; see bloomctl --help", argv[!!group]);
+	return STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+	enum status status;
+
+	if (argc < 2) {
+		print_overview(stderr, NULL);
+		return STATUS_ERROR;
+	}
+	/* A size limit then fails the write, and the draft is removed. */
+	signal(SIGXFSZ, SIG_IGN);
+	status = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout))
+		return fail("cannot write to standard output: %m");
+	return status;
+}

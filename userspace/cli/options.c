@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <getopt.h>
+#include <math.h>
+
+#include "cli.h"
+
+/* getopt's value for an option without a letter is this plus its id. */
+#define LONG_ONLY 256
+
+static const struct {
+	const char *name;
+	const char *value;
+	const char *help;
+	char letter;
+} options[OPT_COUNT] = {
+	[OPT_CAPACITY] = { "capacity", "N", "distinct keys that must fit" },
+	[OPT_ERROR] = { "error", "P", "false-positive rate, 0.5 to 1e-12" },
+	[OPT_GROW] = { "grow", NULL, "add stages as keys come" },
+	[OPT_MAX_BYTES] = { "max-bytes", "N", "where growth stops (default 1 GiB)" },
+	[OPT_COUNTING] = { "counting", NULL, "allow keys to be removed" },
+	[OPT_EXPIRE] = { "expire", "SECONDS", "forget a key this long after its last add" },
+	[OPT_BITS] = { "bits", "M", "with --hashes: a textbook filter of M bits" },
+	[OPT_HASHES] = { "hashes", "K", "with --bits: positions for each key" },
+	[OPT_HASH] = { "hash", "NAME", "jhash (default), or siphash for hostile keys" },
+	[OPT_LIKE] = { "like", "FILTER", "take its seed and shape, as merge needs" },
+	[OPT_NEW] = { "new", NULL, "print the keys that were certainly not there" },
+	[OPT_INTERSECT] = { "intersect", NULL, "keep only what all have in common" },
+	[OPT_JSON] = { "json", NULL, "print JSON" },
+	[OPT_HELP] = { "help", NULL, "show this text", 'h' },
+};
+
+void print_options(u64 wanted)
+{
+	char head[32];
+	int id;
+
+	if (wanted)
+		putchar('\n');
+	for (id = 0; id < OPT_COUNT; id++) {
+		if (!(wanted >> id & 1))
+			continue;
+		snprintf(head, sizeof(head), "--%s %s", options[id].name, options[id].value ?: "");
+		if (options[id].letter)
+			printf("  -%c, %-20s%s\n", options[id].letter, head, options[id].help);
+		else
+			printf("      %-20s%s\n", head, options[id].help);
+	}
+}
+
+static int option_code(int id)
+{
+	return options[id].letter ?: LONG_ONLY + id;
+}
+
+static enum status take_option(int code, struct args *args)
+{
+	int id = 0;
+
+	while (option_code(id) != code)
+		id++;
+	if (args->value[id])
+		return fail("--%s is given twice", options[id].name);
+	args->given |= 1ULL << id;
+	args->value[id] = options[id].value ? optarg : NULL;
+	return STATUS_OK;
+}
+
+enum status parse_args(const struct command *command, int argc, char **argv, struct args *args)
+{
+	struct option table[OPT_COUNT + 1] = {}, *next = table;
+	char letters[OPT_COUNT + 2] = ":";
+	int id, code;
+
+	for (id = 0; id < OPT_COUNT; id++) {
+		if (!((command->options | OPT(HELP)) >> id & 1))
+			continue;
+		*next++ = (struct option){ options[id].name, !!options[id].value, NULL,
+					   option_code(id) };
+		letters[strlen(letters)] = options[id].letter;
+	}
+
+	while ((code = getopt_long(argc, argv, letters, table, NULL)) != -1) {
+		if (code == ':')
+			return fail("%s needs a value", argv[optind - 1]);
+		if (code == '?' && optopt && optopt < LONG_ONLY)
+			return fail("%s has no option -%c; put -- before operands that start with -",
+				    command->name, optopt);
+		if (code == '?')
+			return fail("%s has no option %s; see bloomctl %s --help", command->name,
+				    argv[optind - 1], command->name);
+		if (take_option(code, args))
+			return STATUS_ERROR;
+	}
+	args->words = argv + optind;
+	args->count = argc - optind;
+	return STATUS_OK;
+}
+
+/* Returns NAN for anything but a plain number, which may be a percentage. */
+static long double parse_number(const char *text, bool percent)
+{
+	long double number;
+	char *end;
+
+	if (!isdigit((u8)*text) && *text != '.')
+		return NAN;
+	number = strtold(text, &end);
+	if (percent && !strcmp(end, "%"))
+		return number / 100;
+	return *end ? NAN : number;
+}
+
+enum status option_number(const struct args *args, enum option_id id, u64 max, u64 *number)
+{
+	long double value;
+
+	if (!args->value[id])
+		return STATUS_OK;
+	value = parse_number(args->value[id], false);
+	if (!(value >= 1 && value <= max) || value != (u64)value)
+		return fail("--%s must be a whole number from 1 to %llu, not \"%s\"",
+			    options[id].name, max, args->value[id]);
+	*number = value;
+	return STATUS_OK;
+}
+
+static enum status option_error(const char *text, struct bloom_params *params)
+{
+	long double rate = roundl(parse_number(text, true) * BLOOM_RATE_ONE);
+
+	if (!(rate >= BLOOM_MIN_ERROR && rate <= BLOOM_MAX_ERROR))
+		return fail("--error must be a rate from 1e-12 to 0.5, such as 0.01, not \"%s\"",
+			    text);
+	params->error = rate;
+	return STATUS_OK;
+}
+
+static enum status option_kind(const struct args *args, struct bloom_params *params)
+{
+	u64 kinds = args->given & (OPT(GROW) | OPT(COUNTING) | OPT(EXPIRE));
+	const char *hash = args->value[OPT_HASH] ?: "jhash";
+
+	if (kinds & (kinds - 1))
+		return fail("choose one of --grow, --counting and --expire");
+	params->kind = kinds == OPT(GROW) ? BLOOM_KIND_GROWING :
+		       kinds == OPT(COUNTING) ? BLOOM_KIND_COUNTING :
+		       kinds == OPT(EXPIRE) ? BLOOM_KIND_EXPIRING : BLOOM_KIND_FIXED;
+
+	if (!strcmp(hash, "siphash"))
+		params->hash = BLOOM_HASH_SIPHASH;
+	else if (strcmp(hash, "jhash"))
+		return fail("--hash must be jhash or siphash, not \"%s\"", hash);
+	return STATUS_OK;
+}
+
+enum status option_params(const struct args *args, struct bloom_params *params)
+{
+	u64 hashes = 0, expire = 0;
+
+	*params = (struct bloom_params){};
+	if (option_kind(args, params) ||
+	    option_number(args, OPT_CAPACITY, BLOOM_MAX_BITS, &params->capacity) ||
+	    option_number(args, OPT_MAX_BYTES, BLOOM_MAX_BITS, &params->max_bytes) ||
+	    option_number(args, OPT_BITS, BLOOM_MAX_BITS, &params->bits) ||
+	    option_number(args, OPT_HASHES, BLOOM_MAX_HASHES, &hashes) ||
+	    option_number(args, OPT_EXPIRE, BLOOM_MAX_EXPIRE, &expire))
+		return STATUS_ERROR;
+	params->hashes = hashes;
+	params->expire = expire;
+	return args->value[OPT_ERROR] ? option_error(args->value[OPT_ERROR], params) : STATUS_OK;
+}

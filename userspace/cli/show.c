@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#include "show.h"
+
+#define MAX_COLUMNS 16
+
+static enum status show_json(json_object *value)
+{
+	puts(json_object_to_json_string_ext(value, JSON_C_TO_STRING_PRETTY |
+					    JSON_C_TO_STRING_SPACED |
+					    JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(value);
+	return STATUS_OK;
+}
+
+enum status show_record(const struct args *args, json_object *record)
+{
+	if (args->given & OPT(JSON))
+		return show_json(record);
+	json_object_object_foreach(record, name, value)
+		printf("%-16s %s\n", name, json_object_get_string(value));
+	json_object_put(record);
+	return STATUS_OK;
+}
+
+/* Row zero is the heading. */
+static const char *cell(json_object *rows, size_t row, const char *column)
+{
+	if (!row)
+		return column;
+	return json_object_get_string(json_object_object_get(json_object_array_get_idx(rows, row - 1),
+							     column)) ?: "-";
+}
+
+enum status show_table(const struct args *args, json_object *rows, const char * const *columns)
+{
+	size_t count = json_object_array_length(rows), row, i;
+	int widths[MAX_COLUMNS] = {};
+
+	if (args->given & OPT(JSON))
+		return show_json(rows);
+	for (row = 0; row <= count; row++)
+		for (i = 0; columns[i + 1]; i++)
+			widths[i] = max_t(int, widths[i], strlen(cell(rows, row, columns[i])) + 2);
+	for (row = 0; count && row <= count; row++) {
+		for (i = 0; columns[i]; i++)
+			printf("%-*s", widths[i], cell(rows, row, columns[i]));
+		putchar('\n');
+	}
+	json_object_put(rows);
+	return STATUS_OK;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Records and tables, as text or with --json. */
+#ifndef BLOOMCTL_SHOW_H
+#define BLOOMCTL_SHOW_H
+
+#include <json-c/json.h>
+
+#include "cli.h"
+
+static inline void put_count(json_object *object, const char *name, u64 count)
+{
+	json_object_object_add(object, name, json_object_new_uint64(count));
+}
+
+static inline void put_text(json_object *object, const char *name, const char *text)
+{
+	json_object_object_add(object, name, json_object_new_string(text));
+}
+
+/* Both free what they show. @columns ends with NULL; JSON has every field. */
+enum status show_record(const struct args *args, json_object *record);
+enum status show_table(const struct args *args, json_object *rows, const char * const *columns);
+
+#endif /* BLOOMCTL_SHOW_H */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The way to the kernel's filters. */
+#ifndef KBLOOM_DEVICE_H
+#define KBLOOM_DEVICE_H
+
+#include "core/body.h"
+
+/* Returns a descriptor. */
+int kb_device_open(void);
+
+/* Checks @name and pads it into @field. */
+int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name);
+
+/* An ioctl whose argument starts with a name, which this fills in. */
+int kb_device_call(int device, unsigned long request, const char *name, void *arg);
+
+/* The same on a descriptor of its own. */
+int kb_device_call_once(unsigned long request, const char *name, void *arg);
+
+int kb_device_save(int device, const char *name, struct bloom_body **body);
+int kb_device_load(int device, const char *name, struct bloom_body *body,
+		   enum bloom_load_mode mode);
+
+/* A copy in memory, by way of the same image. */
+int kb_body_copy(struct bloom_body *body, struct bloom_body **copy);
+
+#endif /* KBLOOM_DEVICE_H */

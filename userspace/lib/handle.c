@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/* Making, opening, describing and closing handles. */
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "handle.h"
+
+bool kbloom_is_file(const char *target)
+{
+	const char *dot = strrchr(target, '.');
+
+	return strchr(target, '/') || (dot && !strcmp(dot, ".bloom"));
+}
+
+static void attach(struct kbloom *handle, struct bloom_body *body, bool frozen)
+{
+	handle->body = body;
+	handle->frozen = frozen;
+	handle->readable = body->ops == &bloom_filter_ops ? bloom_filter_of(body) : NULL;
+	handle->writable = frozen ? NULL : handle->readable;
+}
+
+int kb_adopt(struct kbloom **handle, struct bloom_body *body)
+{
+	*handle = calloc(1, sizeof(**handle));
+	if (!*handle) {
+		body->ops->free(body);
+		return kb_explain(-ENOMEM, NULL);
+	}
+	(*handle)->device = -1;
+	attach(*handle, body, false);
+	return 0;
+}
+
+int kb_adopt_filter(struct kbloom **handle, struct bloom_filter *filter)
+{
+	*handle = NULL;
+	return IS_ERR(filter) ? kb_explain(PTR_ERR(filter), NULL) : kb_adopt(handle, &filter->body);
+}
+
+int kb_check_writable(const struct kbloom *handle)
+{
+	return handle->frozen ? kb_fail(-EBADF, "%s: not open for writing", handle->target) : 0;
+}
+
+int kb_check_params(struct bloom_params *params, struct bloom_shape *shape)
+{
+	const char *fault = bloom_params_complete(params);
+
+	if (fault)
+		return kb_fail(-EINVAL, "%s", fault);
+	return kb_explain(bloom_params_shape(params, 0, shape), NULL);
+}
+
+int kbloom_plan(const struct bloom_params *params, struct bloom_info *info)
+{
+	struct bloom_params complete = *params;
+	struct bloom_shape shape;
+	int err = kb_check_params(&complete, &shape);
+
+	memset(info, 0, sizeof(*info));
+	while (!err && info->stages < bloom_params_stages(&complete))
+		bloom_describe_stage(&complete, &shape, info);
+	return err;
+}
+
+int kbloom_new(struct kbloom **filter, const struct bloom_params *params)
+{
+	struct bloom_params complete = *params;
+	struct bloom_shape shape;
+
+	*filter = NULL;
+	return kb_check_params(&complete, &shape) ?:
+	       kb_adopt_filter(filter, bloom_filter_alloc(&complete, NULL, &shape, NULL));
+}
+
+int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
+{
+	struct bloom_body *body;
+	int err = source->body ? kb_body_copy(source->body, &body) :
+				 kb_device_save(source->device, source->target, &body);
+
+	*copy = NULL;
+	return err ?: kb_adopt(copy, body);
+}
+
+int kbloom_new_like(struct kbloom **filter, struct kbloom *model)
+{
+	struct kbloom *copy = NULL;
+	struct bloom_filter *shape;
+	int err;
+
+	*filter = NULL;
+	err = model->body ? 0 : kbloom_snapshot(&copy, model);
+	if (err)
+		return err;
+	shape = (copy ?: model)->readable;
+	err = shape ? kb_adopt_filter(filter, bloom_filter_create_like(shape, NULL)) :
+		      kb_explain(-EPROTOTYPE, model->target);
+	kbloom_close(copy);
+	return err;
+}
+
+static int open_file(struct kbloom *handle)
+{
+	struct bloom_body *body;
+	int err = handle->frozen ? 0 : kb_draft_open(&handle->draft, handle->target);
+
+	if (!err)
+		err = kb_file_read(handle->target, &body);
+	if (!err)
+		attach(handle, body, handle->frozen);
+	return err;
+}
+
+/* An empty batch finds out whether the name exists, without the survey that a description takes. */
+static int open_named(struct kbloom *handle)
+{
+	struct bloom_ioc_batch nothing = { .key_size = 1 };
+	int err = kb_device_name(nothing.name, handle->target);
+
+	if (err)
+		return err;
+	handle->device = kb_device_open();
+	if (handle->device < 0)
+		return handle->device;
+	err = kb_device_call(handle->device, BLOOM_IOC_TEST_BATCH, handle->target, &nothing);
+	return err == -EPROTOTYPE ? 0 : err;
+}
+
+int kbloom_open(struct kbloom **filter, const char *target, enum kbloom_access access)
+{
+	struct kbloom *handle = calloc(1, sizeof(*handle));
+	int err;
+
+	*filter = NULL;
+	if (!handle)
+		return kb_explain(-ENOMEM, target);
+	handle->device = -1;
+	handle->frozen = access != KBLOOM_WRITE;
+	handle->target = strdup(target);
+	if (!handle->target)
+		err = kb_explain(-ENOMEM, target);
+	else
+		err = kbloom_is_file(target) ? open_file(handle) : open_named(handle);
+	if (err)
+		kbloom_close(handle);
+	else
+		*filter = handle;
+	return err;
+}
+
+int kbloom_commit(struct kbloom *filter)
+{
+	int err = kb_check_writable(filter);
+
+	if (err || !filter->draft.target)
+		return err;
+	err = kb_draft_commit(&filter->draft, filter->body);
+	if (err)
+		return err;
+	kb_draft_close(&filter->draft);
+	attach(filter, filter->body, true);
+	return 0;
+}
+
+void kbloom_close(struct kbloom *filter)
+{
+	if (!filter)
+		return;
+	kb_draft_close(&filter->draft);
+	if (filter->body)
+		filter->body->ops->free(filter->body);
+	if (filter->device >= 0)
+		close(filter->device);
+	free(filter->target);
+	free(filter);
+}
+
+int kbloom_describe(struct kbloom *filter, struct bloom_info *info)
+{
+	memset(info, 0, sizeof(*info));
+	if (filter->body)
+		return kb_explain(bloom_body_describe(filter->body, info, true), filter->target);
+	return kb_device_call(filter->device, BLOOM_IOC_INFO, filter->target, info);
+}
+
+int kbloom_next(struct bloom_info *info)
+{
+	int device = kb_device_open(), ret = 1;
+
+	if (device < 0)
+		return device;
+	if (ioctl(device, BLOOM_IOC_NEXT, info))
+		ret = errno == ENOENT ? 0 : kb_explain(-errno, NULL);
+	close(device);
+	return ret;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the core needs from its surroundings; kmod/port.h has the contracts.
+ * Here a writer has its body to itself, so there are no locks or atomics.
+ */
+#ifndef KBLOOM_PORT_H
+#define KBLOOM_PORT_H
+
+#include <time.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "kernel_idioms.h"
+#include <linux/bloom_types.h>
+#include "core/simd_level.h"
+
+#define BLOOM_CHUNK	(256 * 1024)
+#define BLOOM_BLOCK	64
+
+#define READ_ONCE(x)			(x)
+#define WRITE_ONCE(x, value)		((x) = (value))
+#define smp_load_acquire(p)		(*(p))		/* no other thread writes */
+#define smp_store_release(p, value)	(*(p) = (value))	/* no other thread reads */
+
+u64 bloom_siphash(const u32 *seed, const void *key, size_t len);
+
+#define bloom_word_read(word)		(*(const u64 *)(word))
+#define bloom_word_write(word, bits)	(*(word) = (bits))
+#define bloom_word_or(word, bits)	(*(word) |= (bits))
+#define bloom_word_and(word, bits)	(*(word) &= (bits))
+
+static inline u64 bloom_word_claim(u64 *word, u64 bits)
+{
+	bits &= ~*word;
+	*word |= bits;
+	return bits;
+}
+
+#define bloom_time_read(time)		(*(time))
+#define bloom_time_write(time, value)	(*(time) = (value))
+
+u64 bloom_read_clock(clockid_t clock);
+
+#define bloom_clock()			bloom_read_clock(CLOCK_BOOTTIME)
+#define bloom_clock_coarse()		bloom_clock()
+#define bloom_clock_of_day()		bloom_read_clock(CLOCK_REALTIME)
+
+struct bloom_tally {
+	u64 total;
+};
+
+#define bloom_tally_init(tally, host, slack)	((tally)->total = 0)
+#define bloom_tally_destroy(tally)		((void)(tally))
+#define bloom_tally_read(tally)			((tally)->total)
+#define bloom_tally_sum(tally)			((tally)->total)
+#define bloom_tally_inc(tally)			((tally)->total++)
+#define bloom_tally_add(tally, change)		((tally)->total += (change))
+#define bloom_tally_set(tally, value)		((tally)->total = (value))
+
+struct bloom_payer;
+struct bloom_host {};
+
+void *bloom_host_alloc(struct bloom_host *host, u64 size);
+void bloom_host_free(struct bloom_host *host, void *memory, u64 size);
+
+#define bloom_host_init(host, payer)	((void)(host), (void)(payer))
+#define bloom_host_destroy(host)	((void)(host))
+#define bloom_host_kick(host)		((void)(host))
+#define bloom_host_stop(host)		((void)(host))
+#define bloom_host_enter(host)		((void)(host))
+#define bloom_host_leave(host)		((void)(host))
+#define bloom_host_lock(host)		((void)(host), 0UL)
+#define bloom_host_unlock(host, irqs)	((void)(host), (void)(irqs))
+
+#define bloom_zalloc(size)		calloc(1, size)
+#define bloom_free(memory)		free(memory)
+
+int bloom_random(void *buffer, size_t len);
+
+static inline bool bloom_yield(void)
+{
+	return false;
+}
+
+#ifdef __x86_64__
+#define bloom_simd_begin()		bloom_simd_level
+#else
+#define bloom_simd_begin()		BLOOM_SIMD_NONE
+#endif
+#define bloom_simd_end()		((void)0)
+
+struct bloom_checksum {
+	XXH64_state_t state;
+};
+
+#define bloom_checksum_init(sum)		XXH64_reset(&(sum)->state, 0)
+#define bloom_checksum_update(sum, data, len)	XXH64_update(&(sum)->state, data, len)
+#define bloom_checksum_value(sum)		XXH64_digest(&(sum)->state)
+
+#endif /* KBLOOM_PORT_H */
