@@ -5,7 +5,6 @@ O := build
 say = $(if $(V),,@printf '  %-7s %s\n' $1 $2;)
 
 .PHONY: all modules tools deps demo lint test test-full bench clean
-.SECONDARY:
 
 all: modules tools
 

@@ -4,7 +4,7 @@
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	    -Wmissing-prototypes -Wshadow
-INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -iquote userspace/lib -idirafter kmod
+INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Ikmod
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
 	     -fno-strict-aliasing -MMD $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
@@ -41,7 +41,7 @@ link = $(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(
 $(O)/bloomctl: $(CLI_OBJECTS) $(O)/libkbloom.a
 	$(link) $(CLI_LIBS)
 
-$(O)/examples/%: $(O)/obj/userspace/examples/%.o $(O)/libkbloom.a
+$(EXAMPLES): $(O)/examples/%: $(O)/obj/userspace/examples/%.o $(O)/libkbloom.a
 	$(link)
 
 tools: $(O)/bloomctl $(O)/libkbloom.so $(EXAMPLES)

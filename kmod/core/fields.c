@@ -13,6 +13,17 @@ static const char *kind_name(u32 kind)
 	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
 }
 
+const char *bloom_hash_name(u32 hash)
+{
+	static const char * const names[] = {
+		[BLOOM_HASH_JHASH] = "jhash",
+		[BLOOM_HASH_SIPHASH] = "siphash",
+		[BLOOM_HASH_XXH64] = "xxh64",
+	};
+
+	return hash < ARRAY_SIZE(names) ? names[hash] : "unknown";
+}
+
 static void format_rate(char *buffer, u64 rate)
 {
 	u64 unit = 1;
@@ -39,7 +50,7 @@ const char *bloom_field_text(const struct bloom_field *field, const struct bloom
 	case BLOOM_FIELD_KIND:
 		return kind_name(info->kind);
 	case BLOOM_FIELD_HASH:
-		return info->hash == BLOOM_HASH_SIPHASH ? "siphash" : "jhash";
+		return bloom_hash_name(info->hash);
 	case BLOOM_FIELD_RATE:
 		format_rate(buffer, *(const u64 *)value);
 		return buffer;

@@ -46,6 +46,8 @@ struct bloom_field {
 
 #define BLOOM_FIELD_SIZE BLOOM_NAME_SIZE
 
+const char *bloom_hash_name(u32 hash);
+
 /* Returns the value as text, which may lie in @buffer. A rate keeps six digits. */
 const char *bloom_field_text(const struct bloom_field *field, const struct bloom_info *info,
 			     char buffer[BLOOM_FIELD_SIZE]);

@@ -40,7 +40,7 @@ const char *bloom_params_complete(struct bloom_params *params)
 
 	if (params->kind > BLOOM_KIND_EXPIRING)
 		return "unknown kind of filter";
-	if (params->hash > BLOOM_HASH_SIPHASH)
+	if (params->hash > BLOOM_HASH_XXH64)
 		return "unknown hash";
 	if ((params->kind == BLOOM_KIND_EXPIRING) != !!params->expire)
 		return "an expiring filter, and no other, needs a time to expire";
@@ -136,6 +136,8 @@ struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const
 	bloom_host_init(&filter->body.host, payer);
 	filter->params = *params;
 	filter->staged = params->kind == BLOOM_KIND_GROWING || params->kind == BLOOM_KIND_EXPIRING;
+	filter->plain = !filter->staged && shape->probes == 1 && shape->word_bits &&
+			params->hash == BLOOM_HASH_JHASH;
 	filter->max_stages = BLOOM_MAX_STAGES;
 	filter->hasher.type = params->hash;
 	if (seed)
@@ -203,6 +205,15 @@ bool bloom_filter_test_stages(const struct bloom_filter *filter, u64 hash)
 		if (stage-- == filter->stages)
 			return false;
 	return true;
+}
+
+bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, size_t len)
+{
+	u64 hash = bloom_hash(&filter->hasher, key, len);
+
+	if (filter->staged)
+		return bloom_filter_test_stages(filter, hash);
+	return bloom_stage_test(&filter->stages[0], hash);
 }
 
 int bloom_filter_add_to(struct bloom_stage *stage, u64 hash, unsigned int flags)

@@ -23,6 +23,7 @@
 /**
  * struct bloom_filter - a filter
  * @hasher: its hash and seed
+ * @plain: whether it is one stage, one probe and jhash, which the inline test handles
  * @staged: whether a test looks at more than the first stage
  * @newest: the stage that takes adds
  * @stages: the bit arrays. All that a plain test reads is in one cache line.
@@ -35,6 +36,7 @@
  */
 struct bloom_filter {
 	struct bloom_hasher hasher;
+	bool plain;
 	bool staged;
 	u32 newest;
 	struct bloom_stage stages[BLOOM_MAX_STAGES];
@@ -95,14 +97,19 @@ int bloom_filter_add_hash(struct bloom_filter *filter, u64 hash, unsigned int fl
 /* The same for one stage, which may be full. */
 int bloom_filter_add_to(struct bloom_stage *stage, u64 hash, unsigned int flags);
 
+bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, size_t len);
+
+/* The fewer instructions a test has, the more of them wait for memory together. */
 static __always_inline bool bloom_filter_test(const struct bloom_filter *filter,
 					      const void *key, size_t len)
 {
-	u64 hash = bloom_hash(&filter->hasher, key, len);
+	const struct bloom_stage *stage = &filter->stages[0];
 
-	if (unlikely(filter->staged))
-		return bloom_filter_test_stages(filter, hash);
-	return bloom_stage_test(&filter->stages[0], hash);
+	if (unlikely(!filter->plain))
+		return bloom_filter_test_any(filter, key, len);
+	return bloom_spot_test(stage->words,
+			       bloom_line_spot(stage->shape.lines, stage->shape.word_bits,
+					       bloom_jhash(filter->hasher.seed, key, len)));
 }
 
 static __always_inline int bloom_filter_add(struct bloom_filter *filter, const void *key,

@@ -41,8 +41,10 @@ static __always_inline u64 bloom_lookup3(const u8 *key, size_t len, u32 a, u32 b
 	size_t head;
 	u64 ab;
 
-	if (len < 8) {
-		ab = len == 4 ? get_unaligned_le32(key) : bloom_load_short(key, len);
+	if (len == 4) {
+		ab = get_unaligned_le32(key);
+	} else if (unlikely(len < 8)) {
+		ab = bloom_load_short(key, len);
 	} else {
 		for (; len > 12; len -= 12, key += 12) {
 			a += get_unaligned_le32(key);
@@ -69,9 +71,11 @@ static __always_inline u64 bloom_jhash(const u32 *seed, const void *key, size_t 
 static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const void *key,
 				      size_t len)
 {
-	if (unlikely(hasher->type == BLOOM_HASH_SIPHASH))
-		return bloom_siphash(hasher->seed, key, len);
-	return bloom_jhash(hasher->seed, key, len);
+	if (likely(hasher->type == BLOOM_HASH_JHASH))
+		return bloom_jhash(hasher->seed, key, len);
+	if (hasher->type == BLOOM_HASH_XXH64)
+		return xxh64(key, len, hasher->seed[0] | (u64)hasher->seed[1] << 32);
+	return bloom_siphash(hasher->seed, key, len);
 }
 
 #endif /* BLOOM_CORE_HASH_H */

@@ -72,32 +72,43 @@ static __always_inline u64 bloom_probe_hash(u64 hash, unsigned int probe)
 	return hash ^ hash >> 32;
 }
 
-/* Index of the first word of the line of @hash. */
-static __always_inline u64 bloom_line(u32 lines, u64 hash)
+/* Macros, so that the arguments may be vectors. The first three give indices of words. */
+#define bloom_line(lines, hash)		(((hash) >> 32) * (lines) >> 32 << 3)
+#define bloom_first_word(line, g)	((line) + ((g) >> 62))
+#define bloom_second_word(line, g)	((line) + 4 + ((g) >> 60 & 3))
+#define bloom_draw(g, nth, half)	((g) >> (12 * (nth) + 6 * (half)))
+
+/* Sets bit @draw modulo 64. Compilers spend four instructions on this. */
+static __always_inline u64 bloom_with_bit(u64 mask, u64 draw)
 {
-	return ((hash >> 32) * lines >> 32) * BLOOM_LINE_WORDS;
+#ifdef __x86_64__
+	asm("btsq %1, %0" : "+r" (mask) : "r" (draw) : "cc");
+	return mask;
+#else
+	return mask | 1ULL << (draw & 63);
+#endif
 }
 
 static __always_inline void bloom_spot_draw(struct bloom_spot *spot, u64 g, unsigned int nth)
 {
-	spot->mask[0] |= 1ULL << (g >> (12 * nth) & 63);
-	spot->mask[1] |= 1ULL << (g >> (12 * nth + 6) & 63);
+	spot->mask[0] = bloom_with_bit(spot->mask[0], bloom_draw(g, nth, 0));
+	spot->mask[1] = bloom_with_bit(spot->mask[1], bloom_draw(g, nth, 1));
 }
 
 static __always_inline struct bloom_spot bloom_line_spot(u32 lines, unsigned int word_bits,
 							 u64 hash)
 {
 	u64 line = bloom_line(lines, hash), g = hash * BLOOM_SPREAD;
-	struct bloom_spot spot = { .word = { line + (g >> 62), line + 4 + (g >> 60 & 3) } };
+	struct bloom_spot spot = { { bloom_first_word(line, g), bloom_second_word(line, g) } };
 
 	bloom_spot_draw(&spot, g, 0);
-	if (likely(word_bits > 1)) {
+	if (likely(word_bits > 2)) {
 		bloom_spot_draw(&spot, g, 1);
-		if (likely(word_bits > 2)) {
-			bloom_spot_draw(&spot, g, 2);
-			if (word_bits > 3)
-				bloom_spot_draw(&spot, g, 3);
-		}
+		bloom_spot_draw(&spot, g, 2);
+		if (word_bits > 3)
+			bloom_spot_draw(&spot, g, 3);
+	} else if (word_bits > 1) {
+		bloom_spot_draw(&spot, g, 1);
 	}
 	return spot;
 }

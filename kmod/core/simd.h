@@ -8,7 +8,7 @@
 
 /* The first probes of a block of keys. BLOOM_BLOCK is a multiple of every vector's lanes. */
 struct bloom_spots {
-	u32 word[2][BLOOM_BLOCK];
+	u64 word[2][BLOOM_BLOCK];
 	u64 mask[2][BLOOM_BLOCK];
 };
 

@@ -8,6 +8,7 @@
 
 typedef u32 lanes_t __attribute__((vector_size(4 * LANES)));
 typedef s32 signed_lanes_t __attribute__((vector_size(4 * LANES)));
+typedef u64 wide_t __attribute__((vector_size(4 * LANES)));
 typedef u32 four_t __attribute__((vector_size(16)));
 
 /* __jhash_mix() and __jhash_final() need only this to work on vectors. */
@@ -122,8 +123,8 @@ static __always_inline size_t hash_words(const u32 *seed, const u8 *data, size_t
 	return done;
 }
 
-static __always_inline size_t hash_packed(const u32 *seed, const u8 *data, const u8 *end,
-					  size_t size, size_t count, u64 *hashes)
+static noinline size_t hash_packed(const u32 *seed, const u8 *data, const u8 *end,
+				   size_t size, size_t count, u64 *hashes)
 {
 	const struct triple initial = start(seed, (lanes_t){} + (u32)size);
 	struct source source = { .stride = size };
@@ -148,8 +149,8 @@ static __always_inline size_t hash_packed(const u32 *seed, const u8 *data, const
 }
 
 /* A lane whose key has ended stays on its last block, adds zeroes and is not mixed. */
-static __always_inline bool hash_spans(const u32 *seed, const struct bloom_keys *keys,
-				       const struct bloom_span *spans, u64 *hashes)
+static noinline bool hash_spans(const u32 *seed, const struct bloom_keys *keys,
+				const struct bloom_span *spans, u64 *hashes)
 {
 	u32 offsets[LANES], lens[LANES], longest = 0, farthest = 0, i;
 	struct source source = { .data = keys->data, .offsets = offsets };
@@ -204,20 +205,26 @@ size_t SIMD_NAME(hash)(const u32 *seed, const struct bloom_keys *keys, size_t fi
 	return done;
 }
 
-/* With @word_bits constant, the compiler turns the scalar code into vectors. */
-static __always_inline void find_spots(u32 lines, unsigned int word_bits,
-				       const u64 *__restrict hashes,
-				       struct bloom_spots *__restrict spots)
+/* bloom_line_spot(), for a constant @word_bits. */
+static __always_inline void find_spots(u32 lines, unsigned int word_bits, const u64 *hashes,
+				       struct bloom_spots *spots)
 {
-	struct bloom_spot spot;
-	unsigned int i;
+	wide_t hash, line, g, word[2], mask, one = (wide_t){} + 1;
+	unsigned int i, half, nth;
 
-	for (i = 0; i < BLOOM_BLOCK; i++) {
-		spot = bloom_line_spot(lines, word_bits, hashes[i]);
-		spots->word[0][i] = spot.word[0];
-		spots->word[1][i] = spot.word[1];
-		spots->mask[0][i] = spot.mask[0];
-		spots->mask[1][i] = spot.mask[1];
+	for (i = 0; i < BLOOM_BLOCK; i += LANES / 2) {
+		__builtin_memcpy(&hash, hashes + i, sizeof(hash));
+		/* bloom_line(), for which the compiler would multiply all 64 bits. */
+		line = (wide_t)VECTOR_OP("vpmuludq", hash >> 32, one * lines) >> 32 << 3;
+		g = hash * BLOOM_SPREAD;
+		word[0] = bloom_first_word(line, g);
+		word[1] = bloom_second_word(line, g);
+		for (half = 0; half < 2; half++) {
+			for (mask = (wide_t){}, nth = 0; nth < word_bits; nth++)
+				mask |= one << (bloom_draw(g, nth, half) & 63);
+			__builtin_memcpy(&spots->word[half][i], &word[half], sizeof(mask));
+			__builtin_memcpy(&spots->mask[half][i], &mask, sizeof(mask));
+		}
 	}
 }
 

@@ -47,8 +47,8 @@ static inline bool bloom_stage_full(const struct bloom_stage *stage)
  * Returns 1 if the key was certainly absent, and 0 if not.
  *
  * The first word that lacks a bit is written last, and only the CPU that
- * changes it counts the key. So CPUs that race to add one key count it once,
- * and "used" never exceeds the number of distinct keys.
+ * changes it counts the key. CPUs that race to add one key may all return 1, but
+ * count it once, so "used" never exceeds the number of distinct keys.
  */
 static __always_inline int bloom_stage_add(struct bloom_stage *stage, u64 hash, bool exclusive)
 {
@@ -74,7 +74,7 @@ static __always_inline int bloom_stage_add(struct bloom_stage *stage, u64 hash, 
 			changed = bloom_word_claim(&words[spot.word[1]], spot.mask[1]);
 		}
 		if (!changed)
-			return 0;
+			return 1;
 	}
 	bloom_tally_inc(&stage->used);
 	return 1;

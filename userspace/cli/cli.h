@@ -4,7 +4,7 @@
 
 #include <kbloom.h>
 
-#include "kernel_idioms.h"
+#include "port.h"
 
 /* Exit statuses, as grep's. */
 enum status {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cli.h"
+#include "core/fields.h"
 
 /* getopt's value for an option without a letter is this plus its id. */
 #define LONG_ONLY 256
@@ -22,7 +23,7 @@ static const struct {
 	[OPT_EXPIRE] = { "expire", "SECONDS", "forget a key this long after its last add" },
 	[OPT_BITS] = { "bits", "M", "with --hashes: a textbook filter of M bits" },
 	[OPT_HASHES] = { "hashes", "K", "with --bits: positions for each key" },
-	[OPT_HASH] = { "hash", "NAME", "jhash (default), or siphash for hostile keys" },
+	[OPT_HASH] = { "hash", "NAME", "jhash (default), xxh64 for long keys, siphash for hostile ones" },
 	[OPT_LIKE] = { "like", "FILTER", "take its seed and shape, as merge needs" },
 	[OPT_NEW] = { "new", NULL, "print the keys that were certainly not there" },
 	[OPT_INTERSECT] = { "intersect", NULL, "keep only what all have in common" },
@@ -147,10 +148,9 @@ static enum status option_kind(const struct args *args, struct bloom_params *par
 		       kinds == OPT(COUNTING) ? BLOOM_KIND_COUNTING :
 		       kinds == OPT(EXPIRE) ? BLOOM_KIND_EXPIRING : BLOOM_KIND_FIXED;
 
-	if (!strcmp(hash, "siphash"))
-		params->hash = BLOOM_HASH_SIPHASH;
-	else if (strcmp(hash, "jhash"))
-		return fail("--hash must be jhash or siphash, not \"%s\"", hash);
+	while (strcmp(hash, bloom_hash_name(params->hash)))
+		if (++params->hash > BLOOM_HASH_XXH64)
+			return fail("--hash must be jhash, xxh64 or siphash, not \"%s\"", hash);
 	return STATUS_OK;
 }
 

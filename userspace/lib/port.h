@@ -23,6 +23,8 @@
 #define smp_load_acquire(p)		(*(p))		/* no other thread writes */
 #define smp_store_release(p, value)	(*(p) = (value))	/* no other thread reads */
 
+#define xxh64 XXH64
+
 u64 bloom_siphash(const u32 *seed, const void *key, size_t len);
 
 #define bloom_word_read(word)		(*(const u64 *)(word))

@@ -38,6 +38,7 @@ enum bloom_kind {
 enum bloom_hash {
 	BLOOM_HASH_JHASH,
 	BLOOM_HASH_SIPHASH,
+	BLOOM_HASH_XXH64,
 };
 
 /**

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+# Test and benchmark programs, and the targets that run them.
+
+objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $1))
+
+$(O)/obj/tests/%.o: ALL_CFLAGS += -Itests
+
+$(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
+	$(link) -lcmocka -lm
+
+$(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
+	$(link) -lcmocka
+
+$(O)/tests/bpf_map: $(O)/obj/tests/bench/bpf_map.o $(O)/libkbloom.a
+	$(link) -lbpf
+
+.PHONY: test-programs bench-programs
+test-programs: tools $(O)/tests/unit $(O)/tests/guest
+bench-programs: tools $(O)/tests/bpf_map
+
+deps:
+	@tests/deps
+
+lint: deps
+	@tests/lint
+
+demo: deps
+	@tests/demo $(if $(LIST),"$$LIST")
+
+test: deps
+	@tests/run
+
+test-full: deps
+	@tests/run --full
+
+bench: deps
+	@tests/bench/run $(GROUP)

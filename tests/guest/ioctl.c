@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: MIT
+/* The raw ioctls: their errors, their permissions and their namespaces. */
+#include <fcntl.h>
+#include <grp.h>
+#include <kbloom.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "model/check.h"
+
+#define NOBODY		65534
+#define BAD_POINTER	8
+#define KEYS		5000
+
+#define CALL(request, type, ...) call(BLOOM_IOC_##request, &(struct type){ __VA_ARGS__ })
+#define CREATE(name, ...)	CALL(CREATE, bloom_ioc_create, name, { __VA_ARGS__ })
+#define KEY(request, name, key)	CALL(request, bloom_ioc_key, name, (uintptr_t)key, strlen(key))
+
+static int device = -1;
+
+static int call(unsigned long request, void *arg)
+{
+	int ret = ioctl(device, request, arg);
+
+	return ret < 0 ? -errno : ret;
+}
+
+/* Starts each test in a namespace of its own, with the empty filter "f". */
+static void start(TEST_ARG)
+{
+	close(device);
+	CHECK_EQ(unshare(CLONE_NEWNET), 0);
+	device = open("/dev/bloom", O_RDONLY);
+	CHECK(device >= 0);
+	CHECK_EQ(CREATE("f", .capacity = KEYS, .error = PERCENT / 10000), 0);
+}
+
+static struct bloom_info info_of_f(TEST_ARG)
+{
+	struct bloom_info info = { "f" };
+
+	CHECK_EQ(call(BLOOM_IOC_INFO, &info), 0);
+	return info;
+}
+
+TEST(bad_creations)
+{
+	struct bloom_ioc_create unterminated = {};
+	struct bloom_info next = {};
+
+	start(test);
+	memset(unterminated.name, 'a', BLOOM_NAME_SIZE);
+	CHECK_EQ(call(BLOOM_IOC_CREATE, &unterminated), -EINVAL);
+	CHECK_EQ(CREATE(""), -EINVAL);
+	CHECK_EQ(CREATE(".."), -EINVAL);
+	CHECK_EQ(CREATE("a/b"), -EINVAL);
+	CHECK_EQ(CREATE("a\n"), -EINVAL);
+	CHECK_EQ(CREATE("a.bloom"), -EINVAL);
+	CHECK_EQ(CREATE("f"), -EEXIST);
+	CHECK_EQ(CREATE("g", .kind = 99), -EINVAL);
+	CHECK_EQ(CREATE("g", .hash = 99), -EINVAL);
+	CHECK_EQ(CREATE("g", .error = BLOOM_MAX_ERROR + 1), -EINVAL);
+	CHECK_EQ(CREATE("g", .error = BLOOM_MIN_ERROR - 1), -EINVAL);
+	CHECK_EQ(CREATE("g", .bits = 100), -EINVAL);
+	CHECK_EQ(CREATE("g", .bits = 100, .hashes = 65), -EINVAL);
+	CHECK_EQ(CREATE("g", .capacity = 10, .expire = 5), -EINVAL);
+	CHECK_EQ(CREATE("g", .capacity = U64_MAX), -E2BIG);
+	CHECK_EQ(CREATE("g", .capacity = 1e8, .error = BLOOM_MIN_ERROR), -ERANGE);
+	CHECK_EQ(CREATE("g", .capacity = 1e10), -EDQUOT);
+
+	CHECK_EQ(call(BLOOM_IOC_NEXT, &next), 0);
+	CHECK(!strcmp(next.name, "f"));
+	CHECK_EQ(call(BLOOM_IOC_NEXT, &next), -ENOENT);
+}
+
+TEST(bad_requests)
+{
+	struct {
+		struct bloom_ioc_key key;
+		u64 excess;
+	} longer = { { "f", (uintptr_t)"k", 1 } };
+
+	start(test);
+	CHECK_EQ(call(_IO(BLOOM_IOC_MAGIC, 200), NULL), -ENOTTY);
+	CHECK_EQ(call(_IOW('x', 2, struct bloom_ioc_key), &longer), -ENOTTY);
+	CHECK_EQ(call(BLOOM_IOC_ADD, (void *)BAD_POINTER), -EFAULT);
+	CHECK_EQ(CALL(ADD, bloom_ioc_key, "f", BAD_POINTER, 4), -EFAULT);
+	CHECK_EQ(CALL(ADD, bloom_ioc_key, "f", (uintptr_t)"k", 0), -EINVAL);
+	CHECK_EQ(CALL(ADD, bloom_ioc_key, "f", (uintptr_t)"k", BLOOM_MAX_KEY + 1), -EINVAL);
+	CHECK_EQ(CALL(ADD, bloom_ioc_key, "f", (uintptr_t)"k", 1, .flags = 1), -EINVAL);
+	CHECK_EQ(KEY(ADD, "missing", "k"), -ENOENT);
+	CHECK_EQ(KEY(REMOVE, "f", "k"), -EOPNOTSUPP);
+	CHECK_EQ(CALL(SWAP, bloom_ioc_swap, "f", "missing"), -ENOENT);
+	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", BAD_POINTER, 100), -EFAULT);
+	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", (uintptr_t)&longer, 40), -EMEDIUMTYPE);
+	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", .mode = 4), -EINVAL);
+	CHECK_EQ(CALL(SAVE, bloom_ioc_image, "f", BAD_POINTER, 1 << 20), -EFAULT);
+	CHECK_EQ(CALL(SAVE, bloom_ioc_image, "f"), -EMSGSIZE);
+
+	longer.excess = 1;
+	CHECK_EQ(call(_IOW(BLOOM_IOC_MAGIC, 8, longer), &longer), -E2BIG);
+	CHECK_EQ(info_of_f(test).fill, 0);
+	longer.excess = 0;
+	CHECK_EQ(call(_IOW(BLOOM_IOC_MAGIC, 8, longer), &longer), 1);
+	CHECK_EQ(KEY(ADD, "f", "k"), 0);
+}
+
+static int add_batch(struct bloom_ioc_batch batch)
+{
+	return call(BLOOM_IOC_ADD_BATCH, &batch);
+}
+
+TEST(a_fault_late_in_a_batch_changes_nothing)
+{
+	u8 *data = mmap(NULL, 5 * 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	static struct bloom_span spans[KEYS];
+	struct bloom_ioc_batch batch = {
+		"f", (uintptr_t)data, 4 * KEYS, (uintptr_t)spans, .count = KEYS
+	};
+	u32 i;
+
+	start(test);
+	for (i = 0; i < KEYS; i++)
+		spans[i] = (struct bloom_span){ 4 * i, 4 };
+	spans[KEYS - 1].len = 5;
+	CHECK_EQ(add_batch(batch), -EINVAL);
+	spans[KEYS - 1].len = 0;
+	CHECK_EQ(add_batch(batch), -EINVAL);
+	spans[KEYS - 1].len = 4;
+
+	batch.results = (uintptr_t)data;
+	CHECK_EQ(add_batch(batch), -EFAULT);
+	batch.results = 0;
+	batch.pad = 1;
+	CHECK_EQ(add_batch(batch), -EINVAL);
+	batch.pad = 0;
+	mprotect(data + 4 * 4096, 4096, PROT_NONE);
+	CHECK_EQ(add_batch(batch), -EFAULT);
+	batch.spans = 0;
+	CHECK_EQ(add_batch(batch), -EINVAL);
+	batch.key_size = 4;
+	CHECK_EQ(add_batch(batch), -EFAULT);
+	CHECK_EQ(info_of_f(test).fill, 0);
+	munmap(data, 5 * 4096);
+}
+
+/* Keys that overlap, run backwards, lie far apart or fill a whole chunk. */
+TEST(scattered_spans_agree_with_user_space)
+{
+	static struct bloom_span spans[KEYS];
+	static bool ours[KEYS], theirs[KEYS];
+	static u8 data[1 << 18];
+	struct kbloom_batch batch = { data, sizeof(data), spans, 0, KEYS / 2 };
+	struct kbloom *named, *copy;
+	u32 i, at = 0, len;
+	u64 state = 1;
+
+	start(test);
+	fill_key(data, sizeof(data), 1);
+	for (i = 0; i < KEYS; i++, at += len + random_below(&state, 300)) {
+		len = i % 500 ? 4 + random_below(&state, 60) : BLOOM_MAX_KEY;
+		if (i % 7 == 0 || at + len > sizeof(data))
+			at = random_below(&state, sizeof(data) - len);
+		spans[i] = (struct bloom_span){ at, len };
+	}
+	CHECK_EQ(kbloom_open(&named, "f", KBLOOM_WRITE), 0);
+	CHECK_EQ(kbloom_add_batch(named, &batch), 0);
+	CHECK_EQ(kbloom_snapshot(&copy, named), 0);
+
+	batch.count = KEYS;
+	batch.results = ours;
+	CHECK_EQ(kbloom_test_batch(named, &batch), 0);
+	batch.results = theirs;
+	CHECK_EQ(kbloom_test_batch(copy, &batch), 0);
+	CHECK(!memcmp(ours, theirs, KEYS) && !memchr(ours, 0, KEYS / 2) && batch.ones < KEYS * 0.6);
+	CHECK_EQ(kbloom_test(named, data + spans[500].offset, BLOOM_MAX_KEY), 1);
+	kbloom_close(copy);
+	kbloom_close(named);
+}
+
+TEST(a_refused_batch_says_how_far_it_got)
+{
+	static u32 keys[2 * KEYS];
+	struct bloom_ioc_batch batch = {
+		"f", (uintptr_t)keys, sizeof(keys), .count = ARRAY_SIZE(keys), .key_size = 4
+	};
+	u32 i, done;
+
+	start(test);
+	for (i = 0; i < ARRAY_SIZE(keys); i++)
+		keys[i] = i;
+	CHECK_EQ(call(BLOOM_IOC_ADD_BATCH, &batch), -ENOSPC);
+	done = batch.done;
+	CHECK(done >= KEYS && done < KEYS * 1.02);
+	batch.count = done + 1;
+	CHECK_EQ(call(BLOOM_IOC_TEST_BATCH, &batch), 0);
+	CHECK_EQ(batch.ones, done);
+}
+
+static void in_child(TEST_ARG, bool (*passes)(void))
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child)
+		_exit(!passes());
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	CHECK_EQ(status, 0);
+}
+
+static bool can_only_read(void)
+{
+	static const unsigned long changes[] = {
+		BLOOM_IOC_CREATE, BLOOM_IOC_DESTROY, BLOOM_IOC_CLEAR, BLOOM_IOC_SWAP, BLOOM_IOC_ADD,
+		BLOOM_IOC_ADD_BATCH, BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE,
+		BLOOM_IOC_LOAD,
+	};
+	char arg[512] = "f";
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(changes); i++)
+		if (call(changes[i], arg) != -EPERM)
+			return false;
+	return KEY(TEST, "f", "k") == 1 && !CALL(INFO, bloom_info, "f") && !CALL(NEXT, bloom_info);
+}
+
+static bool as_nobody(void)
+{
+	return !setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY) &&
+	       open("/dev/bloom", O_RDONLY) < 0 && errno == EACCES && can_only_read();
+}
+
+static bool as_root_of_a_container(void)
+{
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) || !can_only_read())
+		return false;
+	device = open("/dev/bloom", O_RDONLY);
+	return KEY(TEST, "f", "k") == -ENOENT && !CREATE("f") && KEY(ADD, "f", "other") == 1;
+}
+
+TEST(changes_need_the_capability_over_the_descriptors_namespace)
+{
+	start(test);
+	CHECK_EQ(KEY(ADD, "f", "k"), 1);
+	in_child(test, as_nobody);
+	in_child(test, as_root_of_a_container);
+	CHECK_EQ(KEY(TEST, "f", "other"), 0);
+}
+
+SUITE("ioctl",
+      CASE(bad_creations),
+      CASE(bad_requests),
+      CASE(a_fault_late_in_a_batch_changes_nothing),
+      CASE(scattered_spans_agree_with_user_space),
+      CASE(a_refused_batch_says_how_far_it_got),
+      CASE(changes_need_the_capability_over_the_descriptors_namespace));
