@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 subdir-ccflags-y := -I$(src)/kmod/include -I$(src)/kmod
 
-core := batch body counting expiring fields filter filter_image growing image \
-	merge sizing stage survey
-kmod := api budget chardev chardev_keys handle host module registry sysfs
-
 obj-m := bloom.o
-bloom-y := $(core:%=kmod/core/%.o) $(kmod:%=kmod/%.o)
+bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_keys.o handle.o \
+	     host.o list_api.o module.o registry.o sysfs.o)
+bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o filter.o \
+	     filter_image.o growing.o image.o list.o merge.o set.o set_address.o set_text.o \
+	     sizing.o stage.o survey.o text.o)
+bloom-y += kmod/parse/url.o
 
 # Called only between kernel_fpu_begin() and kernel_fpu_end().
 bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/core/avx512.o

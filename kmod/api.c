@@ -175,7 +175,9 @@ int bloom_clear(struct bloom *bloom)
 {
 	struct bloom_filter *empty = empty_twin(bloom, bloom_handle_payer(bloom));
 
-	return IS_ERR(empty) ? PTR_ERR(empty) : bloom_handle_replace(bloom, &empty->body);
+	if (IS_ERR(empty))
+		return PTR_ERR(empty);
+	return bloom_handle_replace(bloom, &empty->body, BLOOM_LOAD_REPLACE, 0);
 }
 EXPORT_SYMBOL_GPL(bloom_clear);
 

@@ -11,7 +11,7 @@
 
 #include "chardev.h"
 #include "core/filter.h"
-#include "core/image.h"
+#include "core/list.h"
 #include "registry.h"
 
 /* Each argument starts with a name. */
@@ -23,6 +23,7 @@ union argument {
 	struct bloom_ioc_key key;
 	struct bloom_ioc_batch batch;
 	struct bloom_ioc_image image;
+	struct bloom_ioc_check check;
 };
 
 struct request {
@@ -48,11 +49,6 @@ struct command {
 	bool named;
 	const struct bloom_body_ops *type;
 	enum bloom_key_op op;
-};
-
-struct user_stream {
-	struct bloom_stream stream;
-	u8 __user *data;
 };
 
 static int run_info(struct request *request)
@@ -102,7 +98,8 @@ static int run_create(struct request *request)
 	filter = bloom_filter_create(&request->arg.create.params, NULL, &payer);
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
-	return bloom_registry_publish(request->net, request->arg.name, &filter->body, false);
+	return bloom_registry_publish(request->net, request->arg.name, &filter->body,
+				      BLOOM_LOAD_CREATE);
 }
 
 static int run_destroy(struct request *request)
@@ -127,83 +124,20 @@ static int run_swap(struct request *request)
 	return err;
 }
 
-static int move_out(struct bloom_stream *stream, void *data, size_t len, u64 at)
-{
-	u8 __user *image = container_of(stream, struct user_stream, stream)->data;
-
-	return copy_to_user(image + at, data, len) ? -EFAULT : 0;
-}
-
-static int move_in(struct bloom_stream *stream, void *data, size_t len, u64 at)
-{
-	u8 __user *image = container_of(stream, struct user_stream, stream)->data;
-
-	return copy_from_user(data, image + at, len) ? -EFAULT : 0;
-}
-
 static int run_save(struct request *request)
 {
-	struct bloom_ioc_image *arg = &request->arg.image;
-	struct user_stream user = {
-		.stream = { .move = move_out, .size = arg->size },
-		.data = u64_to_user_ptr(arg->data),
-	};
-	struct bloom_body *body;
-	int err;
-
-	if (arg->mode || arg->flags)
-		return -EINVAL;
-	body = bloom_body_get(request->bloom);
-	err = bloom_image_save(body, &user.stream);
-	bloom_body_put(body);
-	arg->size = user.stream.size;
-	return err;
-}
-
-static int merge_image(struct bloom *bloom, struct bloom_body *image, enum bloom_merge_op op)
-{
-	struct bloom_body *body = bloom_body_get(bloom);
-	int err = -EPROTOTYPE;
-
-	if (body->ops == &bloom_filter_ops && image->ops == &bloom_filter_ops)
-		err = bloom_filter_merge(bloom_filter_of(body), bloom_filter_of(image), op);
-	bloom_body_put(body);
-	bloom_body_put(image);
-	return err;
+	return bloom_chardev_save(request->bloom, &request->arg.image);
 }
 
 static int run_load(struct request *request)
 {
-	struct bloom_ioc_image *arg = &request->arg.image;
-	bool merging = arg->mode == BLOOM_LOAD_UNION || arg->mode == BLOOM_LOAD_INTERSECT;
-	struct bloom_payer payer = bloom_registry_payer(request->net);
-	struct user_stream user = {
-		.stream = { .move = move_in, .size = arg->size },
-		.data = u64_to_user_ptr(arg->data),
-	};
-	struct bloom_body *body;
-	int err;
+	return find_if_present(request) ?:
+	       bloom_chardev_load(request->net, request->bloom, &request->arg.image);
+}
 
-	if (arg->mode > BLOOM_LOAD_INTERSECT || arg->flags)
-		return -EINVAL;
-	err = find_if_present(request);
-	if (err)
-		return err;
-	if (request->bloom && arg->mode == BLOOM_LOAD_CREATE)
-		return -EEXIST;
-	if (!request->bloom && merging)
-		return -ENOENT;
-	if (request->bloom)
-		payer = bloom_handle_payer(request->bloom);
-
-	body = bloom_image_load(&user.stream, &payer);
-	if (IS_ERR(body))
-		return PTR_ERR(body);
-	if (merging)
-		return merge_image(request->bloom, body,
-				   arg->mode == BLOOM_LOAD_UNION ? BLOOM_UNION : BLOOM_INTERSECT);
-	return bloom_registry_publish(request->net, arg->name, body,
-				      arg->mode == BLOOM_LOAD_REPLACE);
+static int run_check(struct request *request)
+{
+	return bloom_chardev_check(request->bloom, &request->arg.check);
 }
 
 #define COMMAND(name, ...) [_IOC_NR(BLOOM_IOC_##name)] = { .number = BLOOM_IOC_##name, __VA_ARGS__ }
@@ -224,6 +158,7 @@ static const struct command commands[] = {
 	COMMAND(REMOVE_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_REMOVE),
 	COMMAND(SAVE, .run = run_save, .named = true),
 	COMMAND(LOAD, .run = run_load),
+	COMMAND(CHECK, .run = run_check, .named = true, .type = &bloom_list_ops, .open = true),
 };
 
 static const struct command *find_command(unsigned int number)

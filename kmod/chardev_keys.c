@@ -7,6 +7,7 @@
 
 #include "chardev.h"
 #include "core/batch.h"
+#include "core/list.h"
 
 #define SMALL_KEY	256
 #define CHUNK_KEYS	1024
@@ -47,6 +48,34 @@ int bloom_chardev_key(struct bloom *bloom, enum bloom_key_op op, const struct bl
 	if (key != small)
 		kvfree(key);
 	return ret;
+}
+
+int bloom_chardev_check(struct bloom *bloom, struct bloom_ioc_check *arg)
+{
+	struct bloom_url url;
+	char *text;
+	int err = 0;
+
+	memset(&arg->match, 0, sizeof(arg->match));
+	if (arg->flags || !bloom_key_len_valid(arg->len))
+		return -EINVAL;
+	text = kvmalloc(arg->len, BLOOM_GFP);
+	if (!text)
+		return -ENOMEM;
+
+	if (copy_from_user(text, u64_to_user_ptr(arg->query), arg->len)) {
+		err = -EFAULT;
+	} else if (!bloom_parse_query(&url, text, arg->len, text)) {
+		err = -EINVAL;
+	} else {
+		rcu_read_lock();
+		bloom_list_explain(bloom_list_of(rcu_dereference(bloom->body)), &url.query,
+				   &arg->match);
+		rcu_read_unlock();
+		bloom_handle_count(bloom, 1, arg->match.verdict == BLOOM_BLOCKED);
+	}
+	kvfree(text);
+	return err;
 }
 
 /* Fetches and checks the spans from number @first. Returns how many. */

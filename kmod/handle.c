@@ -2,6 +2,7 @@
 #include <linux/sizes.h>
 
 #include "budget.h"
+#include "core/list.h"
 #include "handle.h"
 
 /* Held to change any handle's body. */
@@ -71,7 +72,7 @@ struct bloom_body *bloom_body_get(struct bloom *bloom)
 
 	rcu_read_lock();
 	body = rcu_dereference(bloom->body);
-	refcount_inc(&body->host.refs);
+	bloom_host_get(&body->host);
 	rcu_read_unlock();
 	return body;
 }
@@ -79,7 +80,7 @@ struct bloom_body *bloom_body_get(struct bloom *bloom)
 void bloom_body_put(struct bloom_body *body)
 {
 	might_sleep();
-	if (refcount_dec_and_test(&body->host.refs))
+	if (bloom_host_put(&body->host))
 		body->ops->free(body);
 }
 
@@ -93,26 +94,32 @@ struct bloom_payer bloom_handle_payer(struct bloom *bloom)
 	return payer;
 }
 
+static struct bloom_body *body_locked(struct bloom *bloom)
+{
+	return rcu_dereference_protected(bloom->body, lockdep_is_held(&body_mutex));
+}
+
 static struct bloom_body *exchange(struct bloom *bloom, struct bloom_body *body)
 {
 	return rcu_replace_pointer(bloom->body, body, lockdep_is_held(&body_mutex));
 }
 
-int bloom_handle_replace(struct bloom *bloom, struct bloom_body *body)
+int bloom_handle_replace(struct bloom *bloom, struct bloom_body *body, enum bloom_load_mode mode,
+			 u64 stamp)
 {
-	if (body->ops != bloom->ops) {
-		bloom_body_put(body);
-		return -EPROTOTYPE;
-	}
-	body->host.payer.credit = 0;
+	int err;
 
+	body->host.payer.credit = 0;
 	mutex_lock(&body_mutex);
-	body = exchange(bloom, body);
+	err = bloom_body_inherit(body, body_locked(bloom), mode, stamp);
+	if (!err)
+		body = exchange(bloom, body);
 	mutex_unlock(&body_mutex);
 
-	synchronize_rcu();
+	if (!err)
+		synchronize_rcu();
 	bloom_body_put(body);
-	return 0;
+	return err;
 }
 
 int bloom_handle_swap(struct bloom *a, struct bloom *b)
@@ -121,7 +128,7 @@ int bloom_handle_swap(struct bloom *a, struct bloom *b)
 		return -EPROTOTYPE;
 
 	mutex_lock(&body_mutex);
-	exchange(b, exchange(a, rcu_dereference_protected(b->body, lockdep_is_held(&body_mutex))));
+	exchange(b, exchange(a, body_locked(b)));
 	mutex_unlock(&body_mutex);
 
 	/* Now each body's readers came through its new handle, which may free it. */

@@ -69,8 +69,12 @@ void bloom_body_put(struct bloom_body *body);
 /* Who pays for a body that is to replace the present one. */
 struct bloom_payer bloom_handle_payer(struct bloom *bloom);
 
-/* Takes over the reference to @body. Both return -EPROTOTYPE for different types. */
-int bloom_handle_replace(struct bloom *bloom, struct bloom_body *body);
+/*
+ * Takes over the reference to @body; @mode and @stamp are as for
+ * bloom_body_inherit(). Both return -EPROTOTYPE for different types.
+ */
+int bloom_handle_replace(struct bloom *bloom, struct bloom_body *body, enum bloom_load_mode mode,
+			 u64 stamp);
 int bloom_handle_swap(struct bloom *a, struct bloom *b);
 
 int bloom_handle_describe(struct bloom *bloom, struct bloom_info *info, bool survey);

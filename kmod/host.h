@@ -25,7 +25,7 @@ struct bloom_payer {
  * struct bloom_host - the kernel's side of a body
  * @lock: for short changes from any context
  * @mutex: for long ones; taken before @lock
- * @refs: the handle that shows the body, and callers that sleep
+ * @refs: the handle that shows the body, and callers that sleep; of a set, its lists
  * @payer: pays for @bytes
  * @bytes: taken from the budget; changes under @mutex once the body is shared
  * @memcg: the creator's cgroup, which also pays for growth
@@ -53,6 +53,8 @@ void bloom_host_free(struct bloom_host *host, void *memory, u64 size);
 /* Has the worker call the body's maintain operation. Any context. */
 void bloom_host_kick(struct bloom_host *host);
 
+#define bloom_host_get(host)		refcount_inc(&(host)->refs)
+#define bloom_host_put(host)		refcount_dec_and_test(&(host)->refs)
 #define bloom_host_stop(host)		cancel_work_sync(&(host)->work)
 #define bloom_host_enter(host)		mutex_lock(&(host)->mutex)
 #define bloom_host_leave(host)		mutex_unlock(&(host)->mutex)

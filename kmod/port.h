@@ -5,6 +5,7 @@
 
 #include <linux/atomic.h>
 #include <linux/err.h>
+#include <linux/inet.h>
 #include <linux/jhash.h>
 #include <linux/kernel.h>
 #include <linux/math64.h>
@@ -33,6 +34,13 @@ static inline u64 bloom_siphash(const u32 *seed, const void *key, size_t len)
 	};
 
 	return siphash(key, len, &secret);
+}
+
+static inline bool bloom_parse_ipv6(const char *text, size_t len, u8 *bytes)
+{
+	const char *end;
+
+	return in6_pton(text, len, bytes, -1, &end) && end == text + len;
 }
 
 /* A torn access does no harm, since each bit stands alone. */

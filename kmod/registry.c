@@ -149,7 +149,7 @@ static int create_name(struct net *net, const char *name, struct bloom_body *bod
 }
 
 int bloom_registry_publish(struct net *net, const char *name, struct bloom_body *body,
-			   bool replace)
+			   enum bloom_load_mode mode)
 {
 	struct registry *registry = registry_of(net);
 	struct bloom *bloom;
@@ -159,8 +159,8 @@ int bloom_registry_publish(struct net *net, const char *name, struct bloom_body 
 	bloom = lookup(registry, name, NULL);
 	if (bloom == ERR_PTR(-ENOENT)) {
 		err = create_name(net, name, body);
-	} else if (!IS_ERR(bloom) && replace) {
-		err = bloom_handle_replace(bloom, body);
+	} else if (!IS_ERR(bloom) && mode != BLOOM_LOAD_CREATE) {
+		err = bloom_handle_replace(bloom, body, mode, 0);
 	} else {
 		err = IS_ERR(bloom) ? PTR_ERR(bloom) : -EEXIST;
 		bloom_body_put(body);

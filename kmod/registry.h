@@ -25,9 +25,9 @@ struct bloom *bloom_registry_next(struct net *net, u64 after_id);
 struct bloom *bloom_registry_hold(struct net *net, const char *name,
 				  const struct bloom_body_ops *ops);
 
-/* Takes over the reference to @body. Without @replace, a name in use gives -EEXIST. */
+/* Takes over the reference to @body. Creates the name, or replaces as @mode says. */
 int bloom_registry_publish(struct net *net, const char *name, struct bloom_body *body,
-			   bool replace);
+			   enum bloom_load_mode mode);
 
 /* Returns -EBUSY while the name is held. */
 int bloom_registry_destroy(struct net *net, const char *name);

@@ -4,6 +4,7 @@
 #include <linux/netdevice.h>
 
 #include "core/fields.h"
+#include "core/list.h"
 #include "sysfs.h"
 
 struct field_attribute {
@@ -18,15 +19,16 @@ static ssize_t field_show(struct device *device, struct device_attribute *attr, 
 	struct bloom_info info;
 	int err;
 
-	err = bloom_handle_describe(dev_get_drvdata(device), &info, field->survey);
+	err = bloom_handle_describe(dev_get_drvdata(device), &info,
+				    field->when == BLOOM_WHEN_SURVEY);
 	return err ?: sysfs_emit(page, "%s\n", bloom_field_text(field, &info, buffer));
 }
 
-#define DEFINE_ATTRIBUTE(member, form, survey)						\
+#define DEFINE_ATTRIBUTE(member, form, when)						\
 	static struct field_attribute attribute_##member = {				\
-		__ATTR(member, 0444, field_show, NULL), BLOOM_FIELD(member, form, survey)	\
+		__ATTR(member, 0444, field_show, NULL), BLOOM_FIELD(member, form, when)	\
 	};
-#define LIST_ATTRIBUTE(member, form, survey) &attribute_##member.attr.attr,
+#define LIST_ATTRIBUTE(member, form, when) &attribute_##member.attr.attr,
 
 BLOOM_INFO_FIELDS(DEFINE_ATTRIBUTE)
 
@@ -34,7 +36,23 @@ static struct attribute *field_attrs[] = {
 	BLOOM_INFO_FIELDS(LIST_ATTRIBUTE)
 	NULL
 };
-ATTRIBUTE_GROUPS(field);
+
+static umode_t field_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	const struct bloom *bloom = dev_get_drvdata(kobj_to_dev(kobj));
+
+	if (container_of(attr, struct field_attribute, attr.attr)->field.when == BLOOM_WHEN_LIST &&
+	    bloom->ops != &bloom_list_ops)
+		return 0;
+	return attr->mode;
+}
+
+static const struct attribute_group field_group = {
+	.attrs = field_attrs,
+	.is_visible = field_visible,
+};
+
+__ATTRIBUTE_GROUPS(field);
 
 static const void *device_namespace(bloom_class_device *device)
 {

@@ -8,6 +8,7 @@ static const char *kind_name(u32 kind)
 		[BLOOM_KIND_COUNTING] = "counting",
 		[BLOOM_KIND_GROWING] = "growing",
 		[BLOOM_KIND_EXPIRING] = "expiring",
+		[BLOOM_KIND_BLOCKLIST] = "blocklist",
 	};
 
 	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";

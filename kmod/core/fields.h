@@ -5,26 +5,31 @@
 
 #include "port.h"
 
-/* Calls FIELD(member, form, whether it needs a survey) for each. */
+/* Calls FIELD(member, form, when it is filled in) for each. */
 #define BLOOM_INFO_FIELDS(FIELD)		\
-	FIELD(name, TEXT, false)		\
-	FIELD(kind, KIND, false)		\
-	FIELD(hash, HASH, false)		\
-	FIELD(id, COUNT, false)			\
-	FIELD(capacity, COUNT, false)		\
-	FIELD(error, RATE, false)		\
-	FIELD(expire, COUNT, false)		\
-	FIELD(max_bytes, COUNT, false)		\
-	FIELD(bits, COUNT, false)		\
-	FIELD(hashes, COUNT, false)		\
-	FIELD(stages, COUNT, false)		\
-	FIELD(bytes, COUNT, false)		\
-	FIELD(keys, COUNT, true)		\
-	FIELD(fill, RATE, true)			\
-	FIELD(predicted_error, RATE, true)	\
-	FIELD(tests, COUNT, false)		\
-	FIELD(hits, COUNT, false)		\
-	FIELD(overfull, COUNT, false)
+	FIELD(name, TEXT, ALWAYS)		\
+	FIELD(kind, KIND, ALWAYS)		\
+	FIELD(hash, HASH, ALWAYS)		\
+	FIELD(id, COUNT, ALWAYS)			\
+	FIELD(capacity, COUNT, ALWAYS)		\
+	FIELD(error, RATE, ALWAYS)		\
+	FIELD(expire, COUNT, ALWAYS)		\
+	FIELD(max_bytes, COUNT, ALWAYS)		\
+	FIELD(bits, COUNT, ALWAYS)		\
+	FIELD(hashes, COUNT, ALWAYS)		\
+	FIELD(stages, COUNT, ALWAYS)		\
+	FIELD(bytes, COUNT, ALWAYS)		\
+	FIELD(keys, COUNT, SURVEY)		\
+	FIELD(fill, RATE, SURVEY)			\
+	FIELD(predicted_error, RATE, SURVEY)	\
+	FIELD(addresses, COUNT, LIST)		\
+	FIELD(names, COUNT, LIST)		\
+	FIELD(urls, COUNT, LIST)		\
+	FIELD(typed, COUNT, LIST)		\
+	FIELD(loaded, COUNT, LIST)		\
+	FIELD(tests, COUNT, ALWAYS)		\
+	FIELD(hits, COUNT, ALWAYS)		\
+	FIELD(overfull, COUNT, ALWAYS)
 
 enum bloom_field_form {
 	BLOOM_FIELD_TEXT,
@@ -34,15 +39,21 @@ enum bloom_field_form {
 	BLOOM_FIELD_RATE,
 };
 
+enum bloom_field_when {
+	BLOOM_WHEN_ALWAYS,
+	BLOOM_WHEN_SURVEY,
+	BLOOM_WHEN_LIST,
+};
+
 struct bloom_field {
 	const char *name;
 	u16 offset;
 	u8 form;
-	bool survey;
+	u8 when;
 };
 
-#define BLOOM_FIELD(member, form, survey) \
-	{ #member, offsetof(struct bloom_info, member), BLOOM_FIELD_##form, survey }
+#define BLOOM_FIELD(member, form, when) \
+	{ #member, offsetof(struct bloom_info, member), BLOOM_FIELD_##form, BLOOM_WHEN_##when }
 
 #define BLOOM_FIELD_SIZE BLOOM_NAME_SIZE
 

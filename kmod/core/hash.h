@@ -34,27 +34,28 @@ static __always_inline u64 bloom_load_short(const u8 *key, size_t len)
 /*
  * Bob Jenkins's hashlittle2() from the state (@a, @b, @c): jhash(), keeping
  * both of its well-mixed words. The last block comes from overlapping loads,
- * because a jump on its length would be mispredicted for most URLs.
+ * because a jump on its length would be mispredicted for most URLs. Each four
+ * bytes of the key are ORed with @fold.
  */
-static __always_inline u64 bloom_lookup3(const u8 *key, size_t len, u32 a, u32 b, u32 c)
+static __always_inline u64 bloom_lookup3(const u8 *key, size_t len, u32 a, u32 b, u32 c, u32 fold)
 {
+	u64 wide_fold = (u64)fold << 32 | fold, ab;
 	size_t head;
-	u64 ab;
 
 	if (len == 4) {
-		ab = get_unaligned_le32(key);
-	} else if (unlikely(len < 8)) {
-		ab = bloom_load_short(key, len);
+		ab = get_unaligned_le32(key) | fold;
+	} else if (len < 8) {
+		ab = bloom_load_short(key, len) | (wide_fold & ~(U64_MAX << 8 * len));
 	} else {
 		for (; len > 12; len -= 12, key += 12) {
-			a += get_unaligned_le32(key);
-			b += get_unaligned_le32(key + 4);
-			c += get_unaligned_le32(key + 8);
+			a += get_unaligned_le32(key) | fold;
+			b += get_unaligned_le32(key + 4) | fold;
+			c += get_unaligned_le32(key + 8) | fold;
 			__jhash_mix(a, b, c);
 		}
 		head = len < 8 ? len : 8;
-		ab = get_unaligned_le64(key + head - 8) >> (64 - 8 * head);
-		c += (u64)get_unaligned_le32(key + len - 4) >> (32 - 8 * (len - head));
+		ab = (get_unaligned_le64(key + head - 8) | wide_fold) >> (64 - 8 * head);
+		c += (u64)(get_unaligned_le32(key + len - 4) | fold) >> (32 - 8 * (len - head));
 	}
 	a += ab;
 	b += ab >> 32;
@@ -62,10 +63,15 @@ static __always_inline u64 bloom_lookup3(const u8 *key, size_t len, u32 a, u32 b
 	return (u64)c << 32 | b;
 }
 
-static __always_inline u64 bloom_jhash(const u32 *seed, const void *key, size_t len)
+static __always_inline u64 bloom_jhash_folded(const u32 *seed, const void *key, size_t len, u32 fold)
 {
 	return bloom_lookup3(key, len, bloom_jhash_start(seed, 0, (u32)len),
-			     bloom_jhash_start(seed, 1, (u32)len), seed[2]);
+			     bloom_jhash_start(seed, 1, (u32)len), seed[2], fold);
+}
+
+static __always_inline u64 bloom_jhash(const u32 *seed, const void *key, size_t len)
+{
+	return bloom_jhash_folded(seed, key, len, 0);
 }
 
 static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const void *key,

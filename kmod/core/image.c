@@ -137,7 +137,7 @@ static int read_header(struct bloom_stream *stream, struct header *header)
 static int check_header(const struct header *header, u64 size)
 {
 	if (le32_to_cpu(header->version) > BLOOM_IMAGE_VERSION ||
-	    le32_to_cpu(header->kind) > BLOOM_KIND_EXPIRING)
+	    le32_to_cpu(header->kind) > BLOOM_KIND_BLOCKLIST)
 		return -EPROTONOSUPPORT;
 	if (size < le64_to_cpu(header->size))
 		return -ENODATA;
@@ -175,7 +175,10 @@ struct bloom_body *bloom_image_load(struct bloom_stream *stream, struct bloom_pa
 	if (err)
 		return ERR_PTR(err);
 
-	body = bloom_filter_load(stream, le32_to_cpu(header.kind), payer);
+	if (le32_to_cpu(header.kind) == BLOOM_KIND_BLOCKLIST)
+		body = bloom_list_load(stream, payer);
+	else
+		body = bloom_filter_load(stream, le32_to_cpu(header.kind), payer);
 	if (IS_ERR(body))
 		return body;
 	err = read_trailer(stream);

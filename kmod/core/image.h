@@ -52,5 +52,6 @@ u64 bloom_stream_left(const struct bloom_stream *stream);
 int bloom_filter_save(struct bloom_body *body, struct bloom_stream *stream);
 struct bloom_body *bloom_filter_load(struct bloom_stream *stream, u32 kind,
 				     struct bloom_payer *payer);
+struct bloom_body *bloom_list_load(struct bloom_stream *stream, struct bloom_payer *payer);
 
 #endif /* BLOOM_CORE_IMAGE_H */

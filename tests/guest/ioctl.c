@@ -251,9 +251,9 @@ TEST(changes_need_the_capability_over_the_descriptors_namespace)
 }
 
 SUITE("ioctl",
-      CASE(bad_creations),
-      CASE(bad_requests),
-      CASE(a_fault_late_in_a_batch_changes_nothing),
-      CASE(scattered_spans_agree_with_user_space),
-      CASE(a_refused_batch_says_how_far_it_got),
-      CASE(changes_need_the_capability_over_the_descriptors_namespace));
+	CASE(bad_creations),
+	CASE(bad_requests),
+	CASE(a_fault_late_in_a_batch_changes_nothing),
+	CASE(scattered_spans_agree_with_user_space),
+	CASE(a_refused_batch_says_how_far_it_got),
+	CASE(changes_need_the_capability_over_the_descriptors_namespace));

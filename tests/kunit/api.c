@@ -53,7 +53,7 @@ TEST(jhash_is_the_kernels_own)
 	fill_key(key, sizeof(key), 1);
 	for (len = 1; len <= sizeof(key); len++) {
 		start = JHASH_INITVAL + len + 7;
-		CHECK_EQ(bloom_lookup3(key, len, start, start, start) >> 32, jhash(key, len, 7));
+		CHECK_EQ(bloom_lookup3(key, len, start, start, start, 0) >> 32, jhash(key, len, 7));
 	}
 }
 
@@ -62,7 +62,7 @@ static int publish(TEST_ARG, const char *name, u32 id)
 	struct bloom_filter *filter = make_filter(test, (struct bloom_params){}, id);
 
 	bloom_filter_add(filter, &id, sizeof(id), 0);
-	return bloom_registry_publish(&init_net, name, &filter->body, true);
+	return bloom_registry_publish(&init_net, name, &filter->body, BLOOM_LOAD_REPLACE);
 }
 
 TEST(a_held_name_follows_reloads_and_stays)
@@ -319,12 +319,12 @@ TEST(private_filters_merge)
 }
 
 SUITE("api",
-      CASE(jhash_is_the_kernels_own),
-      CASE(a_held_name_follows_reloads_and_stays),
-      CASE(a_forced_add_is_kept_and_counted),
-      CASE(atomic_adds_outrun_growth_and_lose_nothing),
-      CASE(every_kind_works_in_an_interrupt),
-      CASE(testers_and_copies_see_every_finished_add),
-      CASE(racing_adds_of_one_key_count_it_once),
-      CASE(a_reader_misses_nothing_during_swaps),
-      CASE(private_filters_merge));
+	CASE(jhash_is_the_kernels_own),
+	CASE(a_held_name_follows_reloads_and_stays),
+	CASE(a_forced_add_is_kept_and_counted),
+	CASE(atomic_adds_outrun_growth_and_lose_nothing),
+	CASE(every_kind_works_in_an_interrupt),
+	CASE(testers_and_copies_see_every_finished_add),
+	CASE(racing_adds_of_one_key_count_it_once),
+	CASE(a_reader_misses_nothing_during_swaps),
+	CASE(private_filters_merge));

@@ -25,7 +25,7 @@ TEST(hashes_never_change)
 {
 	CHECK_EQ(digest(BLOOM_HASH_JHASH), -7218696808696425510LL);
 	CHECK_EQ(digest(BLOOM_HASH_SIPHASH), -9183933579237570809LL);
-	CHECK_EQ(digest(BLOOM_HASH_XXH64), 3LL);
+	CHECK_EQ(digest(BLOOM_HASH_XXH64), -4687655272817481400LL);
 }
 
 TEST(length_cannot_be_cancelled)
@@ -153,7 +153,7 @@ TEST(invalid_batches_are_recognised)
 }
 
 SUITE("batches",
-      CASE(hashes_never_change),
-      CASE(length_cannot_be_cancelled),
-      CASE(batches_match_single_calls_at_every_vector_width),
-      CASE(invalid_batches_are_recognised));
+	CASE(hashes_never_change),
+	CASE(length_cannot_be_cancelled),
+	CASE(batches_match_single_calls_at_every_vector_width),
+	CASE(invalid_batches_are_recognised));

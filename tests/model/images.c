@@ -115,7 +115,7 @@ TEST(time_on_disk_counts_but_not_backwards)
 }
 
 SUITE("images",
-      CASE(any_damage_is_refused),
-      CASE(each_refusal_has_its_cause),
-      CASE(forged_images_are_refused_or_work),
-      CASE(time_on_disk_counts_but_not_backwards));
+	CASE(any_damage_is_refused),
+	CASE(each_refusal_has_its_cause),
+	CASE(forged_images_are_refused_or_work),
+	CASE(time_on_disk_counts_but_not_backwards));

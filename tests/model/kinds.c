@@ -290,14 +290,14 @@ TEST(bad_merges_change_nothing)
 }
 
 SUITE("kinds",
-      CASE(random_operations_lose_no_key),
-      CASE(capacity_fits_and_a_full_filter_refuses),
-      CASE(removes_undo_adds_exactly),
-      CASE(full_counters_stick),
-      CASE(grown_a_thousandfold_keeps_its_promise),
-      CASE(growth_stops_at_the_byte_cap),
-      CASE(keys_expire_neither_early_nor_late),
-      CASE(a_late_wipe_loses_no_key),
-      CASE(union_and_intersection),
-      CASE(a_union_adds_counters),
-      CASE(bad_merges_change_nothing));
+	CASE(random_operations_lose_no_key),
+	CASE(capacity_fits_and_a_full_filter_refuses),
+	CASE(removes_undo_adds_exactly),
+	CASE(full_counters_stick),
+	CASE(grown_a_thousandfold_keeps_its_promise),
+	CASE(growth_stops_at_the_byte_cap),
+	CASE(keys_expire_neither_early_nor_late),
+	CASE(a_late_wipe_loses_no_key),
+	CASE(union_and_intersection),
+	CASE(a_union_adds_counters),
+	CASE(bad_merges_change_nothing));

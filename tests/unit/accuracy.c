@@ -155,9 +155,9 @@ TEST(key_estimate_is_within_two_percent)
 }
 
 SUITE("accuracy",
-      CASE(promise_holds_for_consecutive_integers),
-      CASE(promise_holds_for_keys_that_differ_in_one_byte),
-      CASE(promise_holds_for_keys_that_differ_in_length),
-      CASE(promise_holds_for_real_urls),
-      CASE(size_is_near_the_textbook_optimum),
-      CASE(key_estimate_is_within_two_percent));
+	CASE(promise_holds_for_consecutive_integers),
+	CASE(promise_holds_for_keys_that_differ_in_one_byte),
+	CASE(promise_holds_for_keys_that_differ_in_length),
+	CASE(promise_holds_for_real_urls),
+	CASE(size_is_near_the_textbook_optimum),
+	CASE(key_estimate_is_within_two_percent));

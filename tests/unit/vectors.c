@@ -27,7 +27,8 @@ TEST(jhash_is_lookup3)
 			continue;
 		len = from_hex(key, hex);
 		start = 0xdeadbeef + len + in_c;
-		CHECK_EQ(bloom_lookup3(key, len, start, start, start + in_b), (u64)out_c << 32 | out_b);
+		CHECK_EQ(bloom_lookup3(key, len, start, start, start + in_b, 0),
+			 (u64)out_c << 32 | out_b);
 		rows++;
 	}
 	fclose(file);
@@ -82,6 +83,6 @@ TEST(textbook_filters_give_the_published_rates)
 }
 
 SUITE("vectors",
-      CASE(jhash_is_lookup3),
-      CASE(siphash_is_siphash),
-      CASE(textbook_filters_give_the_published_rates));
+	CASE(jhash_is_lookup3),
+	CASE(siphash_is_siphash),
+	CASE(textbook_filters_give_the_published_rates));

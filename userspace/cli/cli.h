@@ -26,6 +26,13 @@ enum option_id {
 	OPT_LIKE,
 	OPT_NEW,
 	OPT_INTERSECT,
+	OPT_ALLOW,
+	OPT_SUBDOMAINS,
+	OPT_KEEP_PRIVATE,
+	OPT_APPROXIMATE,
+	OPT_DRY_RUN,
+	OPT_FORCE,
+	OPT_TYPED,
 	OPT_JSON,
 	OPT_HELP,
 	OPT_COUNT
@@ -90,5 +97,18 @@ enum status cmd_remove(const struct args *args);
 enum status cmd_calc(const struct args *args);
 enum status cmd_list(const struct args *args);
 enum status cmd_info(const struct args *args);
+
+/* cmd_load.c */
+enum status cmd_load(const struct args *args);
+
+/* list_preview.c: the widest entries of @list, and how it differs from @old, which may be NULL. */
+void preview_list(struct kbloom *list, struct kbloom *old);
+
+/* cmd_blocklist.c */
+enum status cmd_check(const struct args *args);
+enum status cmd_block(const struct args *args);
+enum status cmd_allow(const struct args *args);
+enum status cmd_forget(const struct args *args);
+enum status cmd_dump(const struct args *args);
 
 #endif /* BLOOMCTL_CLI_H */

@@ -5,7 +5,7 @@
 #include "core/fields.h"
 #include "show.h"
 
-#define LIST_FIELD(member, form, survey) BLOOM_FIELD(member, form, survey),
+#define LIST_FIELD(member, form, when) BLOOM_FIELD(member, form, when),
 
 static const struct bloom_field fields[] = { BLOOM_INFO_FIELDS(LIST_FIELD) };
 
@@ -14,15 +14,23 @@ static json_object *describe(const struct bloom_info *info, const char *name)
 	json_object *object = json_object_new_object();
 	char buffer[BLOOM_FIELD_SIZE];
 	const struct bloom_field *field;
+	time_t loaded = info->loaded;
 	const char *text;
+	struct tm utc;
 
 	for (field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+		if (field->when == BLOOM_WHEN_LIST && info->kind != BLOOM_KIND_BLOCKLIST)
+			continue;
 		text = field->form == BLOOM_FIELD_TEXT ? name : bloom_field_text(field, info, buffer);
 		if (field->form == BLOOM_FIELD_COUNT || field->form == BLOOM_FIELD_RATE)
 			json_object_object_add(object, field->name,
 					       json_object_new_double_s(atof(text), text));
 		else
 			put_text(object, field->name, text);
+	}
+	if (info->kind == BLOOM_KIND_BLOCKLIST && gmtime_r(&loaded, &utc)) {
+		strftime(buffer, sizeof(buffer), "%FT%TZ", &utc);
+		put_text(object, "loaded_utc", buffer);
 	}
 	return object;
 }

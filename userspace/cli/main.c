@@ -50,6 +50,26 @@ static const struct command commands[] = {
 	{ "info", cmd_info, 1, 1, OPT(JSON),
 	  "FILTER", "Show a filter's size and statistics",
 	  "info urls" },
+	{ "blocklist load", cmd_load, 2, ANY,
+	  OPT(ALLOW) | OPT(SUBDOMAINS) | OPT(KEEP_PRIVATE) | OPT(APPROXIMATE) | OPT(ERROR) |
+	  OPT(DRY_RUN) | OPT(FORCE),
+	  "LIST FILE...", "Replace a list with published ones; - is standard input",
+	  "blocklist load bad --allow mine.txt ipsum.txt hosts.gz" },
+	{ "blocklist check", cmd_check, 1, ANY, 0,
+	  "LIST [QUERY...]", "Give the verdict on addresses, names or URLs",
+	  "blocklist check bad 192.0.2.1 ads.example" },
+	{ "blocklist block", cmd_block, 2, ANY, 0,
+	  "LIST ENTRY...", "Block entries at once, whatever later loads bring",
+	  "blocklist block bad 192.0.2.0/24 '*.ads.example'" },
+	{ "blocklist allow", cmd_allow, 2, ANY, 0,
+	  "LIST ENTRY...", "Allow entries at once, whatever later loads bring",
+	  "blocklist allow bad 192.0.2.7" },
+	{ "blocklist forget", cmd_forget, 2, ANY, 0,
+	  "LIST ENTRY...", "Take back a block or an allow",
+	  "blocklist forget bad 192.0.2.7" },
+	{ "blocklist dump", cmd_dump, 1, 1, OPT(TYPED),
+	  "LIST", "Print text that load reads back to the same verdicts",
+	  "blocklist dump bad --typed" },
 };
 
 enum status fail(const char *format, ...)

@@ -27,6 +27,13 @@ static const struct {
 	[OPT_LIKE] = { "like", "FILTER", "take its seed and shape, as merge needs" },
 	[OPT_NEW] = { "new", NULL, "print the keys that were certainly not there" },
 	[OPT_INTERSECT] = { "intersect", NULL, "keep only what all have in common" },
+	[OPT_ALLOW] = { "allow", "FILE", "entries that overrule the other files" },
+	[OPT_SUBDOMAINS] = { "subdomains", NULL, "a bare name also covers all below it" },
+	[OPT_KEEP_PRIVATE] = { "keep-private", NULL, "do not subtract private addresses" },
+	[OPT_APPROXIMATE] = { "approximate", NULL, "keep only the filter of names and URLs" },
+	[OPT_DRY_RUN] = { "dry-run", NULL, "show what would change" },
+	[OPT_FORCE] = { "force", NULL, "take empty, mostly unreadable or shrunken input" },
+	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
 	[OPT_JSON] = { "json", NULL, "print JSON" },
 	[OPT_HELP] = { "help", NULL, "show this text", 'h' },
 };

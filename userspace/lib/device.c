@@ -138,18 +138,17 @@ int kb_body_copy(struct bloom_body *body, struct bloom_body **copy)
 	return kb_explain(copy_through_image(save_body, body, copy), NULL);
 }
 
-int kb_device_save(int device, const char *name, struct bloom_body **body)
+int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body)
 {
-	struct named named = { .device = device };
+	struct named named = { .arg.mode = mode, .device = device };
 
 	return kb_device_name(named.arg.name, name) ?:
 	       kb_explain(copy_through_image(save_named, &named, body), name);
 }
 
-int kb_device_load(int device, const char *name, struct bloom_body *body,
-		   enum bloom_load_mode mode)
+int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp)
 {
-	struct bloom_ioc_image arg = { .mode = mode };
+	struct bloom_ioc_image arg = { .mode = mode, .stamp = stamp };
 	struct memory_stream image = {};
 	u64 room = 0;
 	int err = kb_explain(save_to_memory(&image, &room, save_body, body), name);

@@ -17,9 +17,9 @@ int kb_device_call(int device, unsigned long request, const char *name, void *ar
 /* The same on a descriptor of its own. */
 int kb_device_call_once(unsigned long request, const char *name, void *arg);
 
-int kb_device_save(int device, const char *name, struct bloom_body **body);
-int kb_device_load(int device, const char *name, struct bloom_body *body,
-		   enum bloom_load_mode mode);
+/* @mode and @stamp are those of struct bloom_ioc_image. */
+int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);
+int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp);
 
 /* A copy in memory, by way of the same image. */
 int kb_body_copy(struct bloom_body *body, struct bloom_body **copy);

@@ -15,7 +15,7 @@ static const char * const causes[] = {
 	[EEXIST] = "already exists; destroy it first, or replace it with build or copy",
 	[EMEDIUMTYPE] = "not a bloom file; build makes one from text",
 	[ENODATA] = "the image is truncated; copy it again, or build it again",
-	[ENOENT] = "no such filter in this network namespace (a file's name needs a / or the ending .bloom)",
+	[ENOENT] = "no such filter or list in this network namespace (a file's name needs a / or the ending .bloom)",
 	[ENOKEY] = "the key is certainly absent, so it cannot be removed",
 	[ENOMEM] = "out of memory; choose a smaller filter, or raise the cgroup's limit",
 	[ENOSPC] = "the filter is full; build a larger one, or use a growing one",
@@ -23,7 +23,7 @@ static const char * const causes[] = {
 	[EOPNOTSUPP] = "only a counting filter can remove keys",
 	[EPERM] = "permission denied: this needs root, or CAP_NET_ADMIN over the network namespace",
 	[EPROTONOSUPPORT] = "the image is of a newer version; upgrade bloom to read it",
-	[EPROTOTYPE] = "a filter and a blocklist cannot stand in for each other",
+	[EPROTOTYPE] = "a filter and a blocklist cannot stand in for each other; info shows which this is",
 	[ERANGE] = "so many keys collide in a 64-bit hash more often than this error; raise the error",
 	[EXDEV] = "the filters differ in kind, seed or shape; create one --like the other",
 };

@@ -79,7 +79,7 @@ int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
 {
 	struct bloom_body *body;
 	int err = source->body ? kb_body_copy(source->body, &body) :
-				 kb_device_save(source->device, source->target, &body);
+				 kb_device_save(source->device, source->target, 0, &body);
 
 	*copy = NULL;
 	return err ?: kb_adopt(copy, body);

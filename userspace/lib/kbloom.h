@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libkbloom: Bloom filters in the kernel, in files and in memory.
+ * libkbloom: Bloom filters and blocklists in the kernel, in files and in memory.
  *
  * A target is the name of a kernel filter, or a file if it holds a '/' or ends
  * in ".bloom". A key is 1 to BLOOM_MAX_KEY bytes.
@@ -15,6 +15,7 @@
 #include <linux/bloom.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +27,7 @@ extern "C" {
 
 struct kbloom;
 struct kbloom_builder;
+struct kbloom_loader;
 
 /* The cause of this thread's last failure, with the cure where there is one. */
 const char *kbloom_error(void);
@@ -127,6 +129,95 @@ int kbloom_builder_new(struct kbloom_builder **builder, const struct bloom_param
 int kbloom_builder_add(struct kbloom_builder *builder, struct kbloom_batch *batch);
 int kbloom_builder_finish(struct kbloom_builder *builder, struct kbloom **filter);
 void kbloom_builder_free(struct kbloom_builder *builder);
+
+/* Blocklists. They are opened, described, stored, swapped and destroyed as filters are. */
+
+#define KBLOOM_ENTRY_SIZE 50000
+
+/* The entry that decided, and the file that it came from. */
+struct kbloom_reason {
+	char entry[KBLOOM_ENTRY_SIZE];
+	char source[BLOOM_SOURCE_SIZE];
+};
+
+/*
+ * Returns the enum bloom_verdict for an address, a name or a URL. Unless that is
+ * BLOOM_CLEAR, fills in @reason, which may be NULL.
+ */
+int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason);
+
+enum kbloom_edit {
+	KBLOOM_BLOCK,
+	KBLOOM_ALLOW,
+	KBLOOM_FORGET,
+};
+
+/* Changes the typed entries, all at once. */
+int kbloom_edit(const char *target, enum kbloom_edit edit, const char * const *entries, size_t count);
+
+/**
+ * struct kbloom_entry - an entry of a list
+ * @text: as a line
+ * @verdict: what it gives
+ * @typed: whether it was typed; the other fields are then zero
+ * @form: what it covers
+ * @share: of addresses, the part of their family that they are
+ */
+struct kbloom_entry {
+	const char *text;
+	enum bloom_verdict verdict;
+	bool typed;
+	enum bloom_form form;
+	double share;
+};
+
+/* Stops when @visit returns other than zero, and returns that. Both need an exact list. */
+int kbloom_each_entry(struct kbloom *list,
+		      int (*visit)(void *context, const struct kbloom_entry *entry), void *context);
+int kbloom_dump(struct kbloom *list, bool typed_only, FILE *file);
+
+/**
+ * struct kbloom_list_options - how to read lists
+ * @subdomains: a bare name also covers all below it
+ * @keep_private: private addresses are not subtracted
+ * @error: zero, or the rate of an approximate list
+ */
+struct kbloom_list_options {
+	bool subdomains;
+	bool keep_private;
+	__u64 error;
+};
+
+/* What became of a line. Those up to KBLOOM_LINE_AS_URL gave entries. */
+enum kbloom_line {
+	KBLOOM_LINE_TAKEN,
+	KBLOOM_LINE_TRIMMED,		/* without its private addresses */
+	KBLOOM_LINE_IN_PART,		/* some of its names were skipped */
+	KBLOOM_LINE_AS_URL,		/* looks like the network kbloom_loader_hint() gives */
+	KBLOOM_LINE_BLANK,		/* or a comment */
+	KBLOOM_LINE_PRIVATE,
+	KBLOOM_LINE_LOCAL,		/* a name without a dot */
+	KBLOOM_LINE_TOO_WIDE,
+	KBLOOM_LINE_UNSUPPORTED,
+	KBLOOM_LINE_UNREADABLE,
+	KBLOOM_LINE_WEB_PAGE,
+	KBLOOM_LINE_OUTCOMES
+};
+
+/*
+ * A loader makes a list in memory from lines of text; store it with
+ * BLOOM_LOAD_FEED. Whether the text is good enough is for the caller to judge.
+ */
+int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_options *options);
+
+/* Starts a file. With @allows, all its entries allow. */
+void kbloom_loader_file(struct kbloom_loader *loader, const char *name, bool allows);
+
+/* Returns an enum kbloom_line. */
+int kbloom_loader_line(struct kbloom_loader *loader, const char *line, size_t len);
+const char *kbloom_loader_hint(const struct kbloom_loader *loader);
+int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **list);
+void kbloom_loader_free(struct kbloom_loader *loader);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What happens to whole filters, between kernel, files and memory. */
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/list.h"
 #include "device.h"
 #include "handle.h"
 
@@ -46,7 +48,7 @@ static int merge_body(struct kbloom *into, struct bloom_body *from, enum bloom_l
 	if (err)
 		return err;
 	if (!into->body)
-		err = kb_device_load(into->device, into->target, from, mode);
+		err = kb_device_load(into->device, into->target, from, mode, 0);
 	else if (!into->writable || from->ops != &bloom_filter_ops)
 		err = -EPROTOTYPE;
 	else
@@ -85,24 +87,50 @@ static int merge_into(const char *target, struct bloom_body *body, enum bloom_lo
 	return err;
 }
 
+/* The list that is there, if any, keeps its typed entries. */
+static int commit_feed(struct kb_draft *draft, struct bloom_body *feed)
+{
+	struct bloom_list *list;
+	struct bloom_body *old;
+	struct stat st;
+	int err;
+
+	if (stat(draft->path, &st) || !st.st_size)
+		return kb_draft_commit(draft, feed);
+	err = kb_file_read(draft->target, &old);
+	if (err)
+		return err;
+	list = bloom_list_alloc(NULL);
+	if (list) {
+		bloom_list_share(list, bloom_list_of(feed), false);
+		err = kb_explain(bloom_body_inherit(&list->body, old, BLOOM_LOAD_FEED, 0),
+				 draft->target) ?: kb_draft_commit(draft, &list->body);
+		list->body.ops->free(&list->body);
+	}
+	old->ops->free(old);
+	return list ? err : kb_explain(-ENOMEM, NULL);
+}
+
 static int store_body(struct bloom_body *body, const char *target, enum bloom_load_mode mode)
 {
 	struct kb_draft draft;
 	int device, err;
 
+	if (mode == BLOOM_LOAD_FEED && body->ops != &bloom_list_ops)
+		return kb_explain(-EPROTOTYPE, target);
 	if (merges(mode))
 		return merge_into(target, body, mode);
 	if (kbloom_is_file(target)) {
 		err = kb_draft_open(&draft, target) ?:
 		      check_replaceable(target, body, mode == BLOOM_LOAD_CREATE) ?:
-		      kb_draft_commit(&draft, body);
+		      (mode == BLOOM_LOAD_FEED ? commit_feed : kb_draft_commit)(&draft, body);
 		kb_draft_close(&draft);
 		return err;
 	}
 	device = kb_device_open();
 	if (device < 0)
 		return device;
-	err = kb_device_load(device, target, body, mode);
+	err = kb_device_load(device, target, body, mode, 0);
 	close(device);
 	return err;
 }
@@ -112,7 +140,7 @@ int kbloom_store(struct kbloom *source, const char *target, enum bloom_load_mode
 	struct kbloom *copy = NULL;
 	int err;
 
-	if (mode > BLOOM_LOAD_INTERSECT)
+	if (mode > BLOOM_LOAD_FEED)
 		return kb_fail(-EINVAL, "unknown way to store a filter");
 	err = source->body ? 0 : kbloom_snapshot(&copy, source);
 	if (!err)
@@ -212,7 +240,7 @@ static int swap_through(struct kbloom *file, struct kbloom *named, const char *s
 	      kb_device_call(named->device, BLOOM_IOC_SWAP, named->target, &arg);
 	if (err)
 		return err;
-	err = kb_device_save(named->device, spare, &body);
+	err = kb_device_save(named->device, spare, 0, &body);
 	if (!err) {
 		err = kb_draft_commit(&file->draft, body);
 		body->ops->free(body);
@@ -230,7 +258,7 @@ static int swap_mixed(const char *path, const char *name)
 
 	snprintf(spare, sizeof(spare), "%.40s.swap%llx", name, bloom_clock());
 	err = kbloom_open(&named, name, KBLOOM_WRITE) ?: kbloom_open(&file, path, KBLOOM_WRITE) ?:
-	      kb_device_load(named->device, spare, file->body, BLOOM_LOAD_CREATE);
+	      kb_device_load(named->device, spare, file->body, BLOOM_LOAD_CREATE, 0);
 	if (!err) {
 		err = swap_through(file, named, spare);
 		kbloom_destroy(spare);

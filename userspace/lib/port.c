@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <arpa/inet.h>
 #include <sodium/crypto_shorthash_siphash24.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -31,6 +32,11 @@ u64 bloom_siphash(const u32 *seed, const void *key, size_t len)
 		put_unaligned_le32(seed[i], secret + 4 * i);
 	crypto_shorthash_siphash24(hash, key, len, secret);
 	return get_unaligned_le64(hash);
+}
+
+bool bloom_parse_ipv6(const char *text, size_t len, u8 *bytes)
+{
+	return !memchr(text, 0, len) && inet_pton(AF_INET6, strndupa(text, len), bytes) == 1;
 }
 
 u64 bloom_read_clock(clockid_t clock)

@@ -26,6 +26,7 @@
 #define xxh64 XXH64
 
 u64 bloom_siphash(const u32 *seed, const void *key, size_t len);
+bool bloom_parse_ipv6(const char *text, size_t len, u8 *bytes);
 
 #define bloom_word_read(word)		(*(const u64 *)(word))
 #define bloom_word_write(word, bits)	(*(word) = (bits))
@@ -61,12 +62,16 @@ struct bloom_tally {
 #define bloom_tally_set(tally, value)		((tally)->total = (value))
 
 struct bloom_payer;
-struct bloom_host {};
+struct bloom_host {
+	unsigned int refs;
+};
 
 void *bloom_host_alloc(struct bloom_host *host, u64 size);
 void bloom_host_free(struct bloom_host *host, void *memory, u64 size);
 
-#define bloom_host_init(host, payer)	((void)(host), (void)(payer))
+#define bloom_host_init(host, payer)	((void)(payer), (host)->refs = 1)
+#define bloom_host_get(host)		__atomic_add_fetch(&(host)->refs, 1, __ATOMIC_RELAXED)
+#define bloom_host_put(host)		(!__atomic_sub_fetch(&(host)->refs, 1, __ATOMIC_ACQ_REL))
 #define bloom_host_destroy(host)	((void)(host))
 #define bloom_host_kick(host)		((void)(host))
 #define bloom_host_stop(host)		((void)(host))

@@ -13,6 +13,8 @@
 #include <linux/bloom_types.h>
 
 struct bloom;
+struct bloom_blocklist;
+struct in6_addr;
 struct net;
 
 /**
@@ -99,5 +101,20 @@ int bloom_merge(struct bloom *into, struct bloom *from, enum bloom_merge_op op);
 
 /* Sizes, statistics and an estimate of the number of keys. Returns 0 or -EINTR. */
 int bloom_describe(struct bloom *bloom, struct bloom_info *info);
+
+/* As bloom_get() and bloom_put(), for a blocklist. */
+struct bloom_blocklist *bloom_blocklist_get(struct net *net, const char *name);
+void bloom_blocklist_put(struct bloom_blocklist *list);
+
+/*
+ * Whether the verdict is "blocked". These take no lock, work in any context but
+ * NMI, and take time linear in the query. A name is ASCII, in any case.
+ */
+bool bloom_blocks_ipv4(struct bloom_blocklist *list, __be32 addr);
+bool bloom_blocks_ipv6(struct bloom_blocklist *list, const struct in6_addr *addr);
+bool bloom_blocks_name(struct bloom_blocklist *list, const char *name, size_t len);
+
+/* @scratch is @len bytes for the canonical form. It may be @url, which is then overwritten. */
+bool bloom_blocks_url(struct bloom_blocklist *list, const char *url, size_t len, void *scratch);
 
 #endif /* _LINUX_BLOOM_H */

@@ -33,6 +33,7 @@ enum bloom_kind {
 	BLOOM_KIND_COUNTING,
 	BLOOM_KIND_GROWING,
 	BLOOM_KIND_EXPIRING,
+	BLOOM_KIND_BLOCKLIST,	/* only loaded, never created */
 };
 
 enum bloom_hash {
@@ -83,6 +84,11 @@ struct bloom_info {
 	__u64 tests;
 	__u64 hits;
 	__u64 overfull;
+	__u64 addresses;
+	__u64 names;
+	__u64 urls;
+	__u64 typed;
+	__u64 loaded;
 };
 
 /* Where one key of a batch lies in its buffer. */
@@ -147,6 +153,8 @@ enum bloom_load_mode {
 	BLOOM_LOAD_CREATE,	/* create the name, which must be free */
 	BLOOM_LOAD_UNION,
 	BLOOM_LOAD_INTERSECT,
+	BLOOM_LOAD_FEED,	/* as REPLACE, but a blocklist keeps its typed entries */
+	BLOOM_LOAD_TYPED,	/* replace only those */
 };
 
 /**
@@ -155,8 +163,9 @@ enum bloom_load_mode {
  * @data: address of the image
  * @size: bytes at @data. BLOOM_IOC_SAVE returns the image's size here, also
  *	when it fails with EMSGSIZE.
- * @mode: enum bloom_load_mode; zero for BLOOM_IOC_SAVE
+ * @mode: enum bloom_load_mode. To save: zero, or BLOOM_LOAD_TYPED for only those entries.
  * @flags: zero
+ * @stamp: to load with BLOOM_LOAD_TYPED, the stamp that the list must still have; else zero
  */
 struct bloom_ioc_image {
 	char name[BLOOM_NAME_SIZE];
@@ -164,6 +173,54 @@ struct bloom_ioc_image {
 	__u64 size;
 	__u32 mode;
 	__u32 flags;
+	__u64 stamp;
+};
+
+enum bloom_verdict {
+	BLOOM_CLEAR,
+	BLOOM_ALLOWED,
+	BLOOM_BLOCKED,
+};
+
+/* What an entry of a blocklist covers. */
+enum bloom_form {
+	BLOOM_FORM_ADDRESS,	/* a range of addresses */
+	BLOOM_FORM_NAME,	/* one name */
+	BLOOM_FORM_SUBDOMAINS,	/* all below a name */
+	BLOOM_FORM_DOMAIN,	/* a name and all below it */
+	BLOOM_FORM_URL,		/* a path on a host, and on www. before it */
+	BLOOM_FORM_ADBLOCK_URL,	/* a path in any case, on a host and all below it */
+};
+
+#define BLOOM_SOURCE_SIZE	256
+
+/**
+ * struct bloom_match - a verdict and, unless it is BLOOM_CLEAR, the entry that gave it
+ * @verdict: enum bloom_verdict
+ * @form: enum bloom_form
+ * @first: of addresses, the first; IPv4 ones are mapped into IPv6
+ * @last: and the last
+ * @host_len: a name or URL has so many of the last bytes of the query's canonical host
+ * @path_len: and of the first of its canonical path
+ * @source: the file that it came from
+ */
+struct bloom_match {
+	__u32 verdict;
+	__u32 form;
+	__u8 first[16];
+	__u8 last[16];
+	__u32 host_len;
+	__u32 path_len;
+	char source[BLOOM_SOURCE_SIZE];
+};
+
+/* @query is the address of @len bytes of text: an address, an ASCII name or a URL. */
+struct bloom_ioc_check {
+	char name[BLOOM_NAME_SIZE];
+	__u64 query;
+	__u32 len;
+	__u32 flags;	/* zero */
+	struct bloom_match match;
 };
 
 #define BLOOM_IOC_MAGIC		0xBF
@@ -173,6 +230,7 @@ struct bloom_ioc_image {
 #define BLOOM_IOC_NEXT		_IOWR(BLOOM_IOC_MAGIC, 1, struct bloom_info)
 #define BLOOM_IOC_TEST		_IOW(BLOOM_IOC_MAGIC, 2, struct bloom_ioc_key)
 #define BLOOM_IOC_TEST_BATCH	_IOWR(BLOOM_IOC_MAGIC, 3, struct bloom_ioc_batch)
+#define BLOOM_IOC_CHECK		_IOWR(BLOOM_IOC_MAGIC, 14, struct bloom_ioc_check)
 
 /* For CAP_NET_ADMIN. */
 #define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)

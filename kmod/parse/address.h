@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Addresses of both families as one number. */
+#ifndef BLOOM_PARSE_ADDRESS_H
+#define BLOOM_PARSE_ADDRESS_H
+
+#include "port.h"
+
+/* In host order. An IPv4 address is ::ffff:a.b.c.d. */
+struct bloom_addr {
+	u64 hi;
+	u64 lo;
+};
+
+struct bloom_range {
+	struct bloom_addr first;
+	struct bloom_addr last;
+};
+
+#define BLOOM_IPV4(number) ((struct bloom_addr){ 0, 0xffff00000000ULL | (number) })
+
+static inline bool bloom_addr_is_ipv4(struct bloom_addr addr)
+{
+	return !addr.hi && addr.lo >> 32 == 0xffff;
+}
+
+static inline bool bloom_addr_less(struct bloom_addr a, struct bloom_addr b)
+{
+	return a.hi < b.hi || (a.hi == b.hi && a.lo < b.lo);
+}
+
+static inline bool bloom_addr_equal(struct bloom_addr a, struct bloom_addr b)
+{
+	return a.hi == b.hi && a.lo == b.lo;
+}
+
+/* From and to sixteen bytes in network order. */
+static inline struct bloom_addr bloom_addr_get(const u8 *bytes)
+{
+	return (struct bloom_addr){ get_unaligned_be64(bytes), get_unaligned_be64(bytes + 8) };
+}
+
+static inline void bloom_addr_put(struct bloom_addr addr, u8 *bytes)
+{
+	put_unaligned_be64(addr.hi, bytes);
+	put_unaligned_be64(addr.lo, bytes + 8);
+}
+
+/*
+ * Reads four decimal numbers, as lists write them: 010 is ten. Returns where
+ * they end, or NULL.
+ */
+static inline const char *bloom_parse_ipv4(const char *at, const char *end, struct bloom_addr *addr)
+{
+	u32 number = 0, part, digit, digits, i;
+
+	for (i = 0; i < 4; i++) {
+		if (i && (at == end || *at++ != '.'))
+			return NULL;
+		for (part = 0, digits = 0; at < end && (digit = *at - '0') < 10; at++, digits++)
+			part = 10 * part + digit;
+		if (digits - 1 > 2 || part > 255)
+			return NULL;
+		number = number << 8 | part;
+	}
+	*addr = BLOOM_IPV4(number);
+	return at;
+}
+
+/* Whether all of @text is an address of either family. */
+static inline bool bloom_parse_addr(const char *text, size_t len, struct bloom_addr *addr)
+{
+	u8 bytes[16];
+
+	if (bloom_parse_ipv4(text, text + len, addr) == text + len)
+		return true;
+	if (len > 45 || !memchr(text, ':', len) || !bloom_parse_ipv6(text, len, bytes))
+		return false;
+	*addr = bloom_addr_get(bytes);
+	return true;
+}
+
+#endif /* BLOOM_PARSE_ADDRESS_H */

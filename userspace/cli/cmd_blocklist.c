@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* The commands for a list that is loaded. */
+#include "source.h"
+
+struct checker {
+	struct sink sink;
+	struct kbloom *list;
+	bool blocked;
+	bool bad_query;
+};
+
+static enum status check_query(struct checker *checker, const char *query, size_t len)
+{
+	static const char * const verdicts[] = {
+		[BLOOM_CLEAR] = "clear\t", [BLOOM_ALLOWED] = "allowed\t", [BLOOM_BLOCKED] = "blocked\t",
+	};
+	static struct kbloom_reason reason;
+	int verdict = kbloom_check(checker->list, query, len, &reason);
+	size_t i;
+
+	if (verdict < 0) {
+		check(verdict);
+		checker->bad_query = true;
+		return verdict == -EINVAL ? STATUS_OK : STATUS_ERROR;
+	}
+	checker->blocked |= verdict == BLOOM_BLOCKED;
+	fputs_unlocked(verdicts[verdict], stdout);
+	/* The canonical form ignores these, and they would break up the line. */
+	for (i = 0; i < len; i++)
+		if (query[i] != '\t' && query[i] != '\n')
+			putchar_unlocked(query[i]);
+	if (verdict != BLOOM_CLEAR)
+		printf("\t%s\t%s", reason.entry, *reason.source ? reason.source : "(approximate)");
+	putchar_unlocked('\n');
+	return STATUS_OK;
+}
+
+static enum status take_queries(struct sink *sink, struct kbloom_batch *batch)
+{
+	struct checker *checker = container_of(sink, struct checker, sink);
+	const struct bloom_span *span;
+
+	for (span = batch->spans; span < batch->spans + batch->count; span++)
+		if (check_query(checker, (const char *)batch->data + span->offset, span->len))
+			return STATUS_ERROR;
+	return ferror(stdout) ? STATUS_ERROR : STATUS_OK;
+}
+
+enum status cmd_check(const struct args *args)
+{
+	struct checker checker = { .sink = { take_queries, true } };
+	enum status status;
+
+	status = check(kbloom_open(&checker.list, args->words[0], KBLOOM_READ)) ?:
+		 read_keys(args, &checker.sink);
+	kbloom_close(checker.list);
+	if (status || checker.bad_query)
+		return STATUS_ERROR;
+	return checker.blocked ? STATUS_OK : STATUS_NO_MATCH;
+}
+
+static enum status edit(const struct args *args, enum kbloom_edit what)
+{
+	int err = kbloom_edit(args->words[0], what, (const char **)args->words + 1, args->count - 1);
+
+	if (err == -ENOENT)
+		return fail("%s; \"blocklist load LIST --force /dev/null\" starts an empty list",
+			    kbloom_error());
+	return check(err);
+}
+
+enum status cmd_block(const struct args *args)
+{
+	return edit(args, KBLOOM_BLOCK);
+}
+
+enum status cmd_allow(const struct args *args)
+{
+	return edit(args, KBLOOM_ALLOW);
+}
+
+enum status cmd_forget(const struct args *args)
+{
+	return edit(args, KBLOOM_FORGET);
+}
+
+enum status cmd_dump(const struct args *args)
+{
+	struct kbloom *list;
+	int err = kbloom_open(&list, args->words[0], KBLOOM_READ) ?:
+		  kbloom_dump(list, args->given & OPT(TYPED), stdout);
+
+	kbloom_close(list);
+	return check(err);
+}

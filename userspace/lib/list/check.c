@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* Verdicts, here or in the kernel. */
+#include "device.h"
+#include "entry.h"
+#include "handle.h"
+
+#define SHORT_QUERY 1024
+
+static int bad_query(const char *text, size_t len)
+{
+	return kb_fail(-EINVAL, "\"%.*s\" is not an address, a name or a URL", min_t(int, len, 200),
+		       text);
+}
+
+/* Such a name would be clear, which would hide a mistake. */
+static bool looks_mistyped(const struct bloom_query *query)
+{
+	size_t at = query->host_len;
+
+	if (query->has_addr || query->path_len)
+		return false;
+	while (at && query->host[at - 1] >= '0' && query->host[at - 1] <= '9')
+		at--;
+	return !at || query->host[at - 1] == '.' || memchr(query->host, ' ', query->host_len);
+}
+
+static int ask_kernel(struct kbloom *list, const char *text, size_t len, struct bloom_match *match)
+{
+	struct bloom_ioc_check arg = { .query = (uintptr_t)text, .len = len };
+	int err = kb_device_call(list->device, BLOOM_IOC_CHECK, list->target, &arg);
+
+	*match = arg.match;
+	return err;
+}
+
+/* The kernel takes ASCII hosts only, so a query with another is written out again. */
+static int ask_kernel_ascii(struct kbloom *list, const struct bloom_query *query,
+			    struct bloom_match *match)
+{
+	char *text = malloc(3 * (query->host_len + query->path_len) + 16);
+	int err;
+
+	if (!text)
+		return kb_explain(-ENOMEM, NULL);
+	kb_query_text(query, text);
+	err = ask_kernel(list, text, strlen(text), match);
+	free(text);
+	return err;
+}
+
+static void give_reason(const struct bloom_match *match, const struct bloom_query *query,
+			struct kbloom_reason *reason)
+{
+	struct kb_entry entry = {
+		.form = match->form,
+		.range = { bloom_addr_get(match->first), bloom_addr_get(match->last) },
+		.text = *query,
+	};
+	size_t i;
+
+	entry.text.host += query->host_len - match->host_len;
+	entry.text.host_len = match->host_len;
+	entry.text.path_len = match->path_len;
+	for (i = 0; match->form == BLOOM_FORM_ADBLOCK_URL && i < match->path_len; i++)
+		((u8 *)query->path)[i] = bloom_lower(query->path[i]);
+	kb_entry_text(&entry, reason->entry);
+	strcpy(reason->source, match->source);
+}
+
+static int check_in(struct kbloom *list, const char *text, size_t len, u8 *scratch,
+		    struct kbloom_reason *reason)
+{
+	struct bloom_match match = {};
+	struct bloom_url url;
+	bool converted;
+	int err = 0;
+
+	if (!bloom_parse_query(&url, text, len, scratch))
+		return bad_query(text, len);
+	/* A host that has no punycode can still lie below a listed name. */
+	converted = kb_host_to_ascii(&url);
+	if (looks_mistyped(&url.query))
+		return bad_query(text, len);
+
+	if (list->body)
+		bloom_list_explain(bloom_list_of(list->body), &url.query, &match);
+	else if (converted)
+		err = ask_kernel_ascii(list, &url.query, &match);
+	else
+		err = ask_kernel(list, text, len, &match);
+	if (!err && match.verdict && reason)
+		give_reason(&match, &url.query, reason);
+	return err ?: (int)match.verdict;
+}
+
+int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason)
+{
+	u8 small[SHORT_QUERY], *scratch = small;
+	int ret;
+
+	if (list->readable)
+		return kb_explain(-EPROTOTYPE, list->target);
+	if (!bloom_key_len_valid(len))
+		return kb_fail(-EINVAL, "a query must have 1 to %d bytes", BLOOM_MAX_KEY);
+	if (len > sizeof(small))
+		scratch = malloc(len);
+	if (!scratch)
+		return kb_explain(-ENOMEM, NULL);
+	ret = check_in(list, query, len, scratch, reason);
+	if (scratch != small)
+		free(scratch);
+	return ret;
+}

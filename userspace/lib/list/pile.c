@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: MIT
+#include <sys/mman.h>
+
+#include "core/text.h"
+#include "error.h"
+#include "pile.h"
+
+#define FIRST_ROOM	(64 << 10)
+#define SLACK		8
+
+#define count_of(buffer, type) ((buffer).size / sizeof(type))
+
+/* Mapped, so that growing moves no bytes and room that is not used takes no memory. */
+void *kb_buffer_grow(struct kb_buffer *buffer, size_t len)
+{
+	size_t room = buffer->room ?: FIRST_ROOM;
+	void *data;
+
+	while (room - buffer->size < len)
+		room *= 2;
+	data = buffer->data ? mremap(buffer->data, buffer->room, room, MREMAP_MAYMOVE) :
+			      mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+				   -1, 0);
+	if (data == MAP_FAILED)
+		return NULL;
+	madvise(data, room, MADV_HUGEPAGE);
+	buffer->data = data;
+	buffer->room = room;
+	return kb_buffer_append(buffer, len);
+}
+
+void kb_buffer_free(struct kb_buffer *buffer)
+{
+	if (buffer->data)
+		munmap(buffer->data, buffer->room);
+	*buffer = (struct kb_buffer){};
+}
+
+static int no_memory(void)
+{
+	return kb_fail(-ENOMEM, "out of memory for the list's entries");
+}
+
+static int too_many(void)
+{
+	return kb_fail(-E2BIG,
+		       "too large: a list holds 2^28 entries of a sort, 4 GiB of names and URLs, and 65,536 files");
+}
+
+int kb_pile_note(struct kb_pile *pile, const char *note)
+{
+	char *to = kb_buffer_append(&pile->notes, strlen(note) + 1);
+
+	if (!to)
+		return no_memory();
+	strcpy(to, note);
+	return 0;
+}
+
+int kb_pile_source(struct kb_pile *pile, const char *name)
+{
+	return pile->sources++ < BLOOM_MAX_SOURCES ? kb_pile_note(pile, name) : too_many();
+}
+
+static int add_key(struct kb_pile *pile, const struct kb_entry *entry)
+{
+	const struct bloom_query *text = &entry->text;
+	size_t len = text->host_len + text->path_len, i;
+	struct kb_key *key = kb_buffer_append(&pile->keys, sizeof(*key));
+	u8 *to = kb_buffer_append(&pile->bytes, 1 + len);
+
+	if (!key || !to)
+		return no_memory();
+	*to++ = bloom_text_scope(entry->form);
+	*key = (struct kb_key){ .at = to - pile->bytes.data, .len = len, .tag = pile->sources - 1 };
+	for (i = 0; i < text->host_len; i++)
+		to[i] = text->host[text->host_len - 1 - i];
+	if (text->path_len)
+		memcpy(to + i, text->path, text->path_len);
+	return pile->bytes.size > U32_MAX || count_of(pile->keys, *key) > BLOOM_MAX_ENTRIES ?
+	       too_many() : 0;
+}
+
+int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry)
+{
+	struct kb_range4 *range4;
+	struct kb_range6 *range6;
+
+	if (entry->form != BLOOM_FORM_ADDRESS)
+		return add_key(pile, entry);
+	if (bloom_addr_is_ipv4(entry->range.first)) {
+		range4 = kb_buffer_append(&pile->ranges4, sizeof(*range4));
+		if (!range4)
+			return no_memory();
+		*range4 = (struct kb_range4){ entry->range.first.lo, entry->range.last.lo,
+					      pile->sources - 1 };
+		return pile->ranges4.size > BLOOM_MAX_ENTRIES * sizeof(*range4) ? too_many() : 0;
+	}
+	range6 = kb_buffer_append(&pile->ranges6, sizeof(*range6));
+	if (!range6)
+		return no_memory();
+	*range6 = (struct kb_range6){ entry->range, pile->sources - 1 };
+	return count_of(pile->ranges6, *range6) > BLOOM_MAX_ENTRIES ? too_many() : 0;
+}
+
+enum fate { DROP, REPLACE, APPEND };
+
+/*
+ * Makes sorted ranges disjoint, one at a time. A range within another goes, so a
+ * verdict names the widest. Neighbours are not joined, so it names a real entry.
+ */
+static __always_inline enum fate fit(struct bloom_range kept, struct bloom_range *next)
+{
+	if (!bloom_addr_less(kept.last, next->last))
+		return DROP;
+	if (bloom_addr_equal(kept.first, next->first))
+		return REPLACE;
+	if (!bloom_addr_less(kept.last, next->first))
+		next->first = kb_addr_step(kept.last, 1);
+	return APPEND;
+}
+
+static struct bloom_range widen(const struct kb_range4 *range)
+{
+	return (struct bloom_range){ { 0, range->first }, { 0, range->last } };
+}
+
+static int tidy_ranges4(struct kb_buffer *buffer, u32 *counts)
+{
+	struct kb_range4 *ranges = (void *)buffer->data;
+	size_t count = count_of(*buffer, *ranges), kept = 0, i;
+	struct bloom_range next;
+	enum fate fate;
+
+	if (!kb_sort_ranges4(ranges, count))
+		return no_memory();
+	for (i = 0; i < count; i++) {
+		next = widen(&ranges[i]);
+		fate = kept ? fit(widen(&ranges[kept - 1]), &next) : APPEND;
+		kept += fate == APPEND;
+		if (fate != DROP)
+			ranges[kept - 1] = (struct kb_range4){ next.first.lo, next.last.lo,
+							       ranges[i].tag };
+	}
+	for (i = 0; i < kept; i++)
+		counts[BLOOM_RANGES4] += ranges[i].first != ranges[i].last;
+	counts[BLOOM_SINGLES] = kept - counts[BLOOM_RANGES4];
+	return 0;
+}
+
+static int compare_ranges6(const void *left, const void *right)
+{
+	const struct kb_range6 *a = left, *b = right;
+
+	if (bloom_addr_equal(a->range.first, b->range.first))
+		return (int)a->tag - (int)b->tag;
+	return bloom_addr_less(a->range.first, b->range.first) ? -1 : 1;
+}
+
+static u32 tidy_ranges6(struct kb_buffer *buffer)
+{
+	struct kb_range6 *ranges = (void *)buffer->data;
+	size_t count = count_of(*buffer, *ranges), kept = 0, i;
+	enum fate fate;
+
+	if (count)
+		qsort(ranges, count, sizeof(*ranges), compare_ranges6);
+	for (i = 0; i < count; i++) {
+		fate = kept ? fit(ranges[kept - 1].range, &ranges[i].range) : APPEND;
+		kept += fate == APPEND;
+		if (fate != DROP)
+			ranges[kept - 1] = ranges[i];
+	}
+	return kept;
+}
+
+static u32 shared_bytes(const u8 *bytes, const struct kb_key *a, const struct kb_key *b)
+{
+	u32 len = min_t(u32, a->len, b->len), shared;
+	u64 differ;
+
+	for (shared = 0; shared < len; shared += 8) {
+		differ = get_unaligned_le64(bytes + a->at + shared) ^
+			 get_unaligned_le64(bytes + b->at + shared);
+		if (differ)
+			return min_t(u32, len, shared + __ffs64(differ) / 8);
+	}
+	return len;
+}
+
+/* Writes one record for each scope among the @count equal keys. Their tags go to @tags. */
+static bool encode_equal(const struct kb_pile *pile, const struct kb_key *keys, size_t count,
+			 u32 shared, struct kb_buffer *table, struct kb_buffer *tags)
+{
+	const u8 *bytes = pile->bytes.data;
+	struct bloom_text text;
+	u16 *tag;
+	size_t i;
+	u8 *to;
+
+	for (text.scope = 1; text.scope <= 3; text.scope++) {
+		for (i = 0; i < count && bytes[keys[i].at - 1] != text.scope; i++)
+			;
+		if (i == count)
+			continue;
+		text.shared = count_of(*tags, *tag) % BLOOM_TEXT_RUN ? shared : 0;
+		text.rest = bytes + keys->at + text.shared;
+		text.rest_len = keys->len - text.shared;
+		to = kb_buffer_append(table, BLOOM_TEXT_HEAD + text.rest_len);
+		tag = kb_buffer_append(tags, sizeof(*tag));
+		if (!to || !tag)
+			return false;
+		table->size = to - table->data + bloom_text_write(to, &text);
+		*tag = keys[i].tag;
+		shared = keys->len;
+	}
+	return true;
+}
+
+/* Leaves the table in the pile's bytes, and its entries' tags in place of the keys. */
+static int encode_keys(struct kb_pile *pile)
+{
+	struct kb_key *keys = (void *)pile->keys.data;
+	size_t count = count_of(pile->keys, *keys), first, end;
+	struct kb_buffer table = {}, tags = {};
+	u32 shared = 0, next_shared = 0;
+	bool ok;
+
+	ok = kb_buffer_append(&pile->bytes, SLACK) && kb_sort_keys(keys, count, pile->bytes.data);
+	for (first = 0; ok && first < count; first = end, shared = next_shared) {
+		if (first + 16 < count)
+			__builtin_prefetch(pile->bytes.data + keys[first + 16].at);
+		for (end = first + 1; end < count; end++) {
+			next_shared = shared_bytes(pile->bytes.data, &keys[first], &keys[end]);
+			if (next_shared < keys[end].len)
+				break;
+		}
+		ok = encode_equal(pile, keys + first, end - first, shared, &table, &tags);
+	}
+	kb_buffer_free(&pile->bytes);
+	kb_buffer_free(&pile->keys);
+	pile->bytes = table;
+	pile->keys = tags;
+	return ok ? 0 : no_memory();
+}
+
+static void put_tag(struct bloom_set *set, enum bloom_table table, size_t entry, u16 tag)
+{
+	u8 *tags = set->parts[BLOOM_TAGS(table)].data;
+
+	if (bloom_tag_bytes(set->sources) == 2)
+		put_unaligned_le16(tag, tags + 2 * entry);
+	else if (tags)
+		tags[entry] = tag;
+}
+
+static void fill_tables(struct bloom_set *set, const struct kb_pile *pile)
+{
+	const struct kb_range4 *range4 = (void *)pile->ranges4.data;
+	const struct kb_range6 *range6 = (void *)pile->ranges6.data;
+	size_t singles = 0, ranges = 0, i;
+	u8 *to;
+
+	for (; singles + ranges < set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4]; range4++) {
+		if (range4->first == range4->last) {
+			put_unaligned_le32(range4->first, set->parts[BLOOM_SINGLES].data + 4 * singles);
+			put_tag(set, BLOOM_SINGLES, singles++, range4->tag);
+			continue;
+		}
+		put_unaligned_le64(range4->first | (u64)range4->last << 32,
+				   set->parts[BLOOM_RANGES4].data + 8 * ranges);
+		put_tag(set, BLOOM_RANGES4, ranges++, range4->tag);
+	}
+	for (i = 0; i < set->counts[BLOOM_RANGES6]; i++) {
+		to = set->parts[BLOOM_RANGES6].data + 32 * i;
+		bloom_addr_put(range6[i].range.first, to);
+		bloom_addr_put(range6[i].range.last, to + 16);
+		put_tag(set, BLOOM_RANGES6, i, range6[i].tag);
+	}
+	for (i = 0; i < set->counts[BLOOM_TEXTS]; i++)
+		put_tag(set, BLOOM_TEXTS, i, ((u16 *)pile->keys.data)[i]);
+	if (i)
+		memcpy(set->parts[BLOOM_TEXTS].data, pile->bytes.data, pile->bytes.size);
+	memcpy(set->parts[BLOOM_NOTES].data, pile->notes.data, pile->notes.size);
+}
+
+int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int rank, u64 error)
+{
+	u32 counts[BLOOM_TABLES] = {};
+	struct bloom_set *set;
+	int err;
+
+	if (!pile->sources)
+		return 0;
+	err = tidy_ranges4(&pile->ranges4, counts) ?: encode_keys(pile);
+	if (err)
+		return err;
+	counts[BLOOM_RANGES6] = tidy_ranges6(&pile->ranges6);
+	counts[BLOOM_TEXTS] = count_of(pile->keys, u16);
+
+	set = bloom_set_alloc(counts, pile->bytes.size, pile->sources, pile->notes.size, NULL);
+	if (IS_ERR(set))
+		return PTR_ERR(set) == -E2BIG ? too_many() : no_memory();
+	fill_tables(set, pile);
+	kb_pile_free(pile);
+	bloom_list_attach(list, rank, set);
+	return kb_explain(bloom_set_index(set, error), NULL);
+}
+
+void kb_pile_free(struct kb_pile *pile)
+{
+	kb_buffer_free(&pile->ranges4);
+	kb_buffer_free(&pile->ranges6);
+	kb_buffer_free(&pile->keys);
+	kb_buffer_free(&pile->bytes);
+	kb_buffer_free(&pile->notes);
+	pile->sources = 0;
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* A pile takes entries in any order, and makes a set of them. */
+#ifndef KBLOOM_LIST_PILE_H
+#define KBLOOM_LIST_PILE_H
+
+#include "entry.h"
+
+/* Memory that grows. */
+struct kb_buffer {
+	u8 *data;
+	size_t size;
+	size_t room;
+};
+
+/* Returns room for @len more bytes, or NULL. */
+void *kb_buffer_grow(struct kb_buffer *buffer, size_t len);
+void kb_buffer_free(struct kb_buffer *buffer);
+
+static inline void *kb_buffer_append(struct kb_buffer *buffer, size_t len)
+{
+	if (unlikely(buffer->room - buffer->size < len))
+		return kb_buffer_grow(buffer, len);
+	buffer->size += len;
+	return buffer->data + buffer->size - len;
+}
+
+struct kb_range4 {
+	u32 first;
+	u32 last;
+	u32 tag;
+};
+
+struct kb_range6 {
+	struct bloom_range range;
+	u32 tag;
+};
+
+/**
+ * struct kb_key - a name or URL
+ * @next_bytes: while sorting, eight bytes of it, which saves cache misses
+ * @at: where it is in the pile's bytes; the byte before is its scope
+ * @len: its length
+ * @tag: its source
+ */
+struct kb_key {
+	u64 next_bytes;
+	u32 at;
+	u16 len;
+	u16 tag;
+};
+
+/**
+ * struct kb_pile - entries of one rank; starts zeroed
+ * @ranges4: struct kb_range4
+ * @ranges6: struct kb_range6
+ * @keys: struct kb_key
+ * @bytes: of the keys
+ * @notes: strings, starting with the names of the sources
+ * @sources: how many of those there are
+ */
+struct kb_pile {
+	struct kb_buffer ranges4;
+	struct kb_buffer ranges6;
+	struct kb_buffer keys;
+	struct kb_buffer bytes;
+	struct kb_buffer notes;
+	u32 sources;
+};
+
+/* The entries that follow come from @name. */
+int kb_pile_source(struct kb_pile *pile, const char *name);
+int kb_pile_note(struct kb_pile *pile, const char *note);
+int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry);
+
+/* Gives @list the set of @rank, if the pile had a source, and frees the pile. */
+int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int rank, u64 error);
+void kb_pile_free(struct kb_pile *pile);
+
+/* sort.c: both are stable, and return false without memory. */
+bool kb_sort_ranges4(struct kb_range4 *ranges, size_t count);
+bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes);
+
+#endif /* KBLOOM_LIST_PILE_H */

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* Radix sorts, so that loading takes linear time. */
+#include "pile.h"
+
+#define FEW_KEYS 24
+
+bool kb_sort_ranges4(struct kb_range4 *ranges, size_t count)
+{
+	size_t size = (count + 1) * sizeof(*ranges), i;
+	struct kb_range4 *spare = bloom_host_alloc(NULL, size), *from = ranges, *to = spare;
+	u32 starts[3][1 << 11] = {}, pass, sum, here;
+
+	if (IS_ERR(spare))
+		return false;
+	for (i = 0; i < count; i++) {
+		starts[0][ranges[i].first & 2047]++;
+		starts[1][ranges[i].first >> 11 & 2047]++;
+		starts[2][ranges[i].first >> 22]++;
+	}
+	for (pass = 0; pass < 3; pass++, from = to, to = from == ranges ? spare : ranges) {
+		for (i = 0, sum = 0; i < ARRAY_SIZE(*starts); i++, sum += here) {
+			here = starts[pass][i];
+			starts[pass][i] = sum;
+		}
+		for (i = 0; i < count; i++)
+			to[starts[pass][from[i].first >> 11 * pass & 2047]++] = from[i];
+	}
+	if (count)
+		memcpy(ranges, spare, count * sizeof(*ranges));
+	bloom_host_free(NULL, spare, size);
+	return true;
+}
+
+struct key_sort {
+	const u8 *bytes;
+	struct kb_key *spare;
+};
+
+/* The bytes end with slack, so this may read beyond a key. */
+static void fetch_bytes(const struct key_sort *sort, struct kb_key *keys, size_t count, u32 depth)
+{
+	struct kb_key *key;
+	u32 left;
+
+	for (key = keys; key < keys + count; key++) {
+		left = key->len - depth;
+		key->next_bytes = get_unaligned_be64(sort->bytes + key->at + depth) &
+				  ~(left < 8 ? U64_MAX >> 8 * left : 0);
+	}
+}
+
+static bool key_less(const struct key_sort *sort, const struct kb_key *a, const struct kb_key *b)
+{
+	int order;
+
+	if (a->next_bytes != b->next_bytes)
+		return a->next_bytes < b->next_bytes;
+	order = memcmp(sort->bytes + a->at, sort->bytes + b->at, min_t(u32, a->len, b->len));
+	return order ? order < 0 : a->len < b->len;
+}
+
+static void insertion_sort(const struct key_sort *sort, struct kb_key *keys, size_t count)
+{
+	struct kb_key key;
+	size_t i, to;
+
+	for (i = 1; i < count; i++) {
+		key = keys[i];
+		for (to = i; to && key_less(sort, &key, &keys[to - 1]); to--)
+			keys[to] = keys[to - 1];
+		keys[to] = key;
+	}
+}
+
+/* Zero for a key that has ended. */
+static u32 bucket_of(const struct kb_key *key, u32 depth)
+{
+	return key->len > depth ? (u8)(key->next_bytes >> (56 - depth % 8 * 8)) + 1 : 0;
+}
+
+/* The keys agree before @depth. Only the smaller buckets recurse, which bounds the stack. */
+static void sort_from(const struct key_sort *sort, struct kb_key *keys, size_t count, u32 depth)
+{
+	u32 sizes[257], ends[257], bucket, largest, sum;
+	size_t i;
+
+	for (; count > 1; depth++) {
+		if (depth % 8 == 0)
+			fetch_bytes(sort, keys, count, depth);
+		if (count <= FEW_KEYS)
+			return insertion_sort(sort, keys, count);
+
+		memset(sizes, 0, sizeof(sizes));
+		for (i = 0; i < count; i++)
+			sizes[bucket_of(&keys[i], depth)]++;
+		for (bucket = 0, largest = 1, sum = 0; bucket < 257; sum += sizes[bucket++]) {
+			ends[bucket] = sum;
+			largest = bucket && sizes[bucket] > sizes[largest] ? bucket : largest;
+		}
+		if (sizes[largest] == count)
+			continue;
+
+		for (i = 0; i < count; i++)
+			sort->spare[ends[bucket_of(&keys[i], depth)]++] = keys[i];
+		memcpy(keys, sort->spare, count * sizeof(*keys));
+		for (bucket = 1; bucket < 257; bucket++)
+			if (bucket != largest && sizes[bucket] > 1)
+				sort_from(sort, keys + ends[bucket - 1], sizes[bucket], depth + 1);
+		keys += ends[largest - 1];
+		count = sizes[largest];
+	}
+}
+
+bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes)
+{
+	size_t size = (count + 1) * sizeof(*keys);
+	struct key_sort sort = { bytes, bloom_host_alloc(NULL, size) };
+
+	if (IS_ERR(sort.spare))
+		return false;
+	sort_from(&sort, keys, count, 0);
+	bloom_host_free(NULL, sort.spare, size);
+	return true;
+}
