@@ -7,7 +7,13 @@ bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_k
 bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o filter.o \
 	     filter_image.o growing.o image.o list.o merge.o set.o set_address.o set_text.o \
 	     sizing.o stage.o survey.o text.o)
+bloom-y += $(addprefix kmod/net/, hook.o kfunc.o packet.o reject.o rule.o)
 bloom-y += kmod/parse/url.o
+
+ifdef CONFIG_NETFILTER_XTABLES
+obj-m += xt_bloom.o
+xt_bloom-y := kmod/net/xt_bloom.o
+endif
 
 # Called only between kernel_fpu_begin() and kernel_fpu_end().
 bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/core/avx512.o

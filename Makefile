@@ -4,7 +4,7 @@ O := build
 
 say = $(if $(V),,@printf '  %-7s %s\n' $1 $2;)
 
-.PHONY: all modules tools deps demo lint test test-full bench clean
+.PHONY: all modules tools examples deps demo lint test test-full bench clean
 
 all: modules tools
 

@@ -12,6 +12,7 @@
 #include "chardev.h"
 #include "core/filter.h"
 #include "core/list.h"
+#include "net/rule.h"
 #include "registry.h"
 
 /* Each argument starts with a name. */
@@ -24,6 +25,7 @@ union argument {
 	struct bloom_ioc_batch batch;
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
+	struct bloom_rule_spec rule;
 };
 
 struct request {
@@ -140,7 +142,23 @@ static int run_check(struct request *request)
 	return bloom_chardev_check(request->bloom, &request->arg.check);
 }
 
-#define COMMAND(name, ...) [_IOC_NR(BLOOM_IOC_##name)] = { .number = BLOOM_IOC_##name, __VA_ARGS__ }
+static int run_rule_add(struct request *request)
+{
+	return bloom_rule_add(request->net, &request->arg.rule);
+}
+
+static int run_rule_remove(struct request *request)
+{
+	return bloom_rule_remove(request->net, request->arg.rule.id);
+}
+
+static int run_rule_next(struct request *request)
+{
+	return bloom_rule_next(request->net, &request->arg.rule);
+}
+
+#define COMMAND(name, ...) \
+	[_IOC_NR(BLOOM_IOC_##name)] = { .number = BLOOM_IOC_##name, __VA_ARGS__ }
 #define ON_FILTER .named = true, .type = &bloom_filter_ops
 
 static const struct command commands[] = {
@@ -159,6 +177,9 @@ static const struct command commands[] = {
 	COMMAND(SAVE, .run = run_save, .named = true),
 	COMMAND(LOAD, .run = run_load),
 	COMMAND(CHECK, .run = run_check, .named = true, .type = &bloom_list_ops, .open = true),
+	COMMAND(RULE_NEXT, .run = run_rule_next, .open = true),
+	COMMAND(RULE_ADD, .run = run_rule_add),
+	COMMAND(RULE_REMOVE, .run = run_rule_remove),
 };
 
 static const struct command *find_command(unsigned int number)

@@ -18,6 +18,10 @@
 #define bloom_class_device const struct device
 #endif
 
+#if defined(CONFIG_DEBUG_INFO_BTF_MODULES) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
+#define BLOOM_HAS_KFUNCS
+#endif
+
 #ifndef __uninitialized
 #define __uninitialized
 #endif

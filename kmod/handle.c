@@ -89,6 +89,7 @@ struct bloom_payer bloom_handle_payer(struct bloom *bloom)
 	struct bloom_payer payer = { .budget = bloom->budget };
 
 	rcu_read_lock();
+	/* Growth meanwhile only makes the credit too small. */
 	payer.credit = data_race(rcu_dereference(bloom->body)->host.bytes);
 	rcu_read_unlock();
 	return payer;

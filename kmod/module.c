@@ -3,6 +3,8 @@
 
 #include "budget.h"
 #include "chardev.h"
+#include "net/kfunc.h"
+#include "net/rule.h"
 #include "registry.h"
 #include "sysfs.h"
 
@@ -42,11 +44,16 @@ static int __init bloom_init(void)
 	err = bloom_registry_init();
 	if (err)
 		goto exit_sysfs;
-	err = bloom_chardev_init();
+	err = bloom_rules_init();
 	if (err)
 		goto exit_registry;
+	err = bloom_kfuncs_init() ?: bloom_chardev_init();
+	if (err)
+		goto exit_rules;
 	return 0;
 
+exit_rules:
+	bloom_rules_exit();
 exit_registry:
 	bloom_registry_exit();
 exit_sysfs:
@@ -57,6 +64,7 @@ exit_sysfs:
 static void __exit bloom_exit(void)
 {
 	bloom_chardev_exit();
+	bloom_rules_exit();
 	bloom_registry_exit();
 	bloom_sysfs_exit();
 }
@@ -64,6 +72,6 @@ static void __exit bloom_exit(void)
 module_init(bloom_init);
 module_exit(bloom_exit);
 
-MODULE_DESCRIPTION("Named Bloom filters");
+MODULE_DESCRIPTION("Named Bloom filters and blocklists");
 MODULE_LICENSE("GPL");
 MODULE_VERSION(BLOOM_VERSION);

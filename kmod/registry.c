@@ -86,6 +86,11 @@ struct bloom *bloom_registry_next(struct net *net, u64 after_id)
 	return bloom ?: ERR_PTR(-ENOENT);
 }
 
+struct bloom *bloom_registry_peek(struct net *net, u64 id)
+{
+	return id <= ULONG_MAX ? xa_load(&registry_of(net)->ids, id) : NULL;
+}
+
 struct bloom *bloom_registry_hold(struct net *net, const char *name,
 				  const struct bloom_body_ops *ops)
 {

@@ -21,7 +21,10 @@ struct bloom *bloom_registry_find(struct net *net, const char *name,
 				  const struct bloom_body_ops *ops);
 struct bloom *bloom_registry_next(struct net *net, u64 after_id);
 
-/* The same for bloom_put(). Until then the name cannot be destroyed. */
+/* For a caller within RCU, and so in any context: the handle of @id, or NULL. */
+struct bloom *bloom_registry_peek(struct net *net, u64 id);
+
+/* As bloom_registry_find(), for bloom_put(). Until then the name stays. */
 struct bloom *bloom_registry_hold(struct net *net, const char *name,
 				  const struct bloom_body_ops *ops);
 

@@ -9,13 +9,16 @@ $(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lm
 
 $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
-	$(link) -lcmocka
+	$(link) -lcmocka -lbpf
+
+$(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
+	$(bpf)
 
 $(O)/tests/bpf_map: $(O)/obj/tests/bench/bpf_map.o $(O)/libkbloom.a
 	$(link) -lbpf
 
 .PHONY: test-programs bench-programs
-test-programs: tools $(O)/tests/unit $(O)/tests/guest
+test-programs: tools examples $(addprefix $(O)/tests/,unit guest kfuncs.bpf.o)
 bench-programs: tools $(O)/tests/bpf_map
 
 deps:

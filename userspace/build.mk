@@ -17,7 +17,6 @@ LIB_SOURCES := $(filter-out kmod/core/avx%,$(LIB_SOURCES))
 endif
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))
-EXAMPLES := $(patsubst userspace/%.c,$(O)/%,$(wildcard userspace/examples/*.c))
 
 $(O)/obj/kmod/core/avx2.o: ALL_CFLAGS += -O3 -mavx2
 $(O)/obj/kmod/core/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
@@ -41,9 +40,24 @@ link = $(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(
 $(O)/bloomctl: $(CLI_OBJECTS) $(O)/libkbloom.a
 	$(link) $(CLI_LIBS)
 
-$(EXAMPLES): $(O)/examples/%: $(O)/obj/userspace/examples/%.o $(O)/libkbloom.a
+# One library has the match and the target.
+$(O)/xtables/libxt_bloom.so: $(O)/obj/userspace/xtables/libxt_bloom.o
+	$(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $< -lxtables
+	@ln -sf $(@F) $(@D)/libxt_BLOOM.so
+
+$(O)/examples/seen: $(O)/obj/userspace/examples/seen.o $(O)/libkbloom.a
 	$(link)
 
-tools: $(O)/bloomctl $(O)/libkbloom.so $(EXAMPLES)
+$(O)/examples/xdp_block: $(O)/obj/userspace/examples/xdp_block.o $(O)/libkbloom.a
+	$(link) -lbpf
+
+$(O)/examples/%.bpf.o: userspace/examples/%.bpf.c userspace/examples/bloom_kfuncs.h
+	$(bpf)
+
+bpf = $(call say,BPF,$<)mkdir -p $(@D) && clang -target bpf -O2 -g -Wall -Werror \
+	-Iuserspace/examples -idirafter /usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+
+tools: $(O)/bloomctl $(O)/libkbloom.so $(O)/xtables/libxt_bloom.so
+examples: $(addprefix $(O)/examples/,seen xdp_block xdp_block.bpf.o)
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)

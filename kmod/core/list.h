@@ -76,14 +76,20 @@ void bloom_list_explain(const struct bloom_list *list, const struct bloom_query 
 bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query);
 bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr);
 
-static __always_inline bool bloom_list_blocks_ipv4(const struct bloom_list *list, u32 addr)
+/* False for nearly every IPv4 address that is not blocked. */
+static __always_inline bool bloom_list_may_block(const struct bloom_list *list, u32 addr)
 {
 	const struct bloom_set * const *set;
 
 	for (set = list->blocking; *set; set++)
 		if (bloom_set_may_hold(*set, BLOOM_SINGLES, addr) || bloom_set_may_cover(*set, addr))
-			return bloom_list_confirm_ipv4(list, addr);
+			return true;
 	return false;
+}
+
+static __always_inline bool bloom_list_blocks_ipv4(const struct bloom_list *list, u32 addr)
+{
+	return bloom_list_may_block(list, addr) && bloom_list_confirm_ipv4(list, addr);
 }
 
 #endif /* BLOOM_CORE_LIST_H */

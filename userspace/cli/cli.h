@@ -33,6 +33,11 @@ enum option_id {
 	OPT_DRY_RUN,
 	OPT_FORCE,
 	OPT_TYPED,
+	OPT_HOOK,
+	OPT_MATCH,
+	OPT_ACTION,
+	OPT_INTERFACE,
+	OPT_LOG,
 	OPT_JSON,
 	OPT_HELP,
 	OPT_COUNT
@@ -110,5 +115,10 @@ enum status cmd_block(const struct args *args);
 enum status cmd_allow(const struct args *args);
 enum status cmd_forget(const struct args *args);
 enum status cmd_dump(const struct args *args);
+
+/* cmd_rule.c */
+enum status cmd_rule_add(const struct args *args);
+enum status cmd_rule_remove(const struct args *args);
+enum status cmd_rule_list(const struct args *args);
 
 #endif /* BLOOMCTL_CLI_H */

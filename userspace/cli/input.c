@@ -120,8 +120,8 @@ static enum status check_start(struct input *input)
 		return input_fail(input, "the text is UTF-16; convert it: iconv -f UTF-16 -t UTF-8");
 	if (starts_with(input, "\x1f\x8b\x08"))
 		return input_fail(input, "the stream is gzipped; pipe it through zcat");
-	if (starts_with(input, "PK\3\4") || starts_with(input, "\xfd" "7zXZ") ||
-	    starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, "\x89" "BLOOM"))
+	if (starts_with(input, "PK\3\4") || starts_with(input, "\3757zXZ") ||
+	    starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, "\211BLOOM"))
 		return input_fail(input, "this is an archive or an image, not text or gzipped text");
 	if (input->filled > 1 && !memchr(input->buffer, '\n', input->filled) &&
 	    memchr(input->buffer, '\r', input->filled - 1))

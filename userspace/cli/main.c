@@ -37,7 +37,7 @@ static const struct command commands[] = {
 	  "copy urls urls.bloom" },
 	{ "swap", cmd_swap, 2, 2, 0,
 	  "A B", "Exchange the contents of two filters",
-	  "swap urls urls-next" },
+	  "swap live next" },
 	{ "clear", cmd_clear, 1, 1, 0,
 	  "FILTER", "Forget every key",
 	  "clear seen" },
@@ -70,6 +70,16 @@ static const struct command commands[] = {
 	{ "blocklist dump", cmd_dump, 1, 1, OPT(TYPED),
 	  "LIST", "Print text that load reads back to the same verdicts",
 	  "blocklist dump bad --typed" },
+	{ "rule add", cmd_rule_add, 1, 1,
+	  OPT(HOOK) | OPT(MATCH) | OPT(ACTION) | OPT(INTERFACE) | OPT(LOG),
+	  "LIST", "Act on packets whose address is listed, and print the rule's id",
+	  "rule add bad --hook input --match src --action drop" },
+	{ "rule list", cmd_rule_list, 0, 0, OPT(JSON),
+	  "", "List the rules with their counters",
+	  "rule list --json" },
+	{ "rule remove", cmd_rule_remove, 1, 1, 0,
+	  "ID", "Remove a rule",
+	  "rule remove 1" },
 };
 
 enum status fail(const char *format, ...)

@@ -34,6 +34,11 @@ static const struct {
 	[OPT_DRY_RUN] = { "dry-run", NULL, "show what would change" },
 	[OPT_FORCE] = { "force", NULL, "take empty, mostly unreadable or shrunken input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
+	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
+	[OPT_MATCH] = { "match", "WHAT", "src, dst or src,dst" },
+	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },
+	[OPT_INTERFACE] = { "interface", "NAME", "only packets that arrive on it or leave by it" },
+	[OPT_LOG] = { "log", NULL, "log matches, ten in five seconds at most" },
 	[OPT_JSON] = { "json", NULL, "print JSON" },
 	[OPT_HELP] = { "help", NULL, "show this text", 'h' },
 };

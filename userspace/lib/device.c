@@ -49,18 +49,34 @@ int kb_device_call(int device, unsigned long request, const char *name, void *ar
 	return ret < 0 ? kb_explain(-errno, name) : ret;
 }
 
-int kb_device_call_once(unsigned long request, const char *name, void *arg)
+static int ask(unsigned long request, const char *name, void *arg)
 {
-	int device, ret = kb_device_name(arg, name);
+	int device = kb_device_open(), ret;
 
-	if (ret)
-		return ret;
-	device = kb_device_open();
 	if (device < 0)
 		return device;
-	ret = kb_device_call(device, request, name, arg);
+	ret = ioctl(device, request, arg);
+	if (ret < 0)
+		ret = kb_explain(-errno, name);
 	close(device);
 	return ret;
+}
+
+int kb_device_call_once(unsigned long request, const char *name, void *arg)
+{
+	return kb_device_name(arg, name) ?: ask(request, name, arg);
+}
+
+int kb_device_ask(unsigned long request, void *arg)
+{
+	return ask(request, NULL, arg);
+}
+
+int kb_device_next(unsigned long request, void *arg)
+{
+	int err = ask(request, NULL, arg);
+
+	return err == -ENOENT ? 0 : err ?: 1;
 }
 
 static int move_out(struct bloom_stream *stream, void *data, size_t len, u64 at)

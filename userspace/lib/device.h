@@ -17,6 +17,12 @@ int kb_device_call(int device, unsigned long request, const char *name, void *ar
 /* The same on a descriptor of its own. */
 int kb_device_call_once(unsigned long request, const char *name, void *arg);
 
+/* An ioctl without a name, on a descriptor of its own. */
+int kb_device_ask(unsigned long request, void *arg);
+
+/* The same for one that steps through a table: returns 1, or 0 after the last. */
+int kb_device_next(unsigned long request, void *arg);
+
 /* @mode and @stamp are those of struct bloom_ioc_image. */
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);
 int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp);

@@ -162,7 +162,7 @@ static int inherit_access(const struct kb_draft *draft)
 	if (stat(draft->path, &old))
 		return 0;
 	if (fchown(draft->fd, old.st_uid, old.st_gid) && fchown(draft->fd, -1, old.st_gid))
-		old.st_mode &= ~S_IRWXG;
+		old.st_mode &= ~0070;
 	return fchmod(draft->fd, old.st_mode & 0777);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Making, opening, describing and closing handles. */
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -188,12 +187,5 @@ int kbloom_describe(struct kbloom *filter, struct bloom_info *info)
 
 int kbloom_next(struct bloom_info *info)
 {
-	int device = kb_device_open(), ret = 1;
-
-	if (device < 0)
-		return device;
-	if (ioctl(device, BLOOM_IOC_NEXT, info))
-		ret = errno == ENOENT ? 0 : kb_explain(-errno, NULL);
-	close(device);
-	return ret;
+	return kb_device_next(BLOOM_IOC_NEXT, info);
 }

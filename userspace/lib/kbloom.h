@@ -219,6 +219,15 @@ const char *kbloom_loader_hint(const struct kbloom_loader *loader);
 int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **list);
 void kbloom_loader_free(struct kbloom_loader *loader);
 
+/* Rules, in the kernel */
+
+/* Fills in the id. Returns 1 for a new rule, and 0 if an equal one exists. */
+int kbloom_rule_add(struct bloom_rule_spec *rule);
+int kbloom_rule_remove(__u64 id);
+
+/* Describes the next rule after rule->id, which starts at zero. Returns 1, or 0 after the last. */
+int kbloom_rule_next(struct bloom_rule_spec *rule);
+
 #ifdef __cplusplus
 }
 #endif

@@ -210,13 +210,13 @@ static int swap_names(const char *name, const char *other)
 /* Locks in the order of the paths, so that two swaps cannot wait for each other. */
 static int swap_files(const char *path, const char *other)
 {
-	char *resolved[] = { kb_file_resolve(path), kb_file_resolve(other) };
-	int order = resolved[0] && resolved[1] ? strcmp(resolved[0], resolved[1]) : 1;
+	char *real = kb_file_resolve(path), *other_real = kb_file_resolve(other);
+	int order = real && other_real ? strcmp(real, other_real) : 1;
 	struct kbloom *first, *second = NULL;
 	int err;
 
-	free(resolved[0]);
-	free(resolved[1]);
+	free(other_real);
+	free(real);
 	err = kbloom_open(&first, order < 0 ? path : other, KBLOOM_WRITE);
 	if (!err && order)
 		err = kbloom_open(&second, order < 0 ? other : path, KBLOOM_WRITE);

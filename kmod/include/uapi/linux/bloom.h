@@ -223,6 +223,59 @@ struct bloom_ioc_check {
 	struct bloom_match match;
 };
 
+#define BLOOM_MAX_RULES		1024	/* in a namespace */
+
+enum bloom_hook {
+	BLOOM_HOOK_INPUT,
+	BLOOM_HOOK_FORWARD,
+	BLOOM_HOOK_OUTPUT,
+};
+
+/* What of a packet is looked up. */
+enum bloom_packet_match {
+	BLOOM_MATCH_SRC = 1 << 0,
+	BLOOM_MATCH_DST = 1 << 1,
+};
+
+#define BLOOM_MATCH_ALL		(BLOOM_MATCH_SRC | BLOOM_MATCH_DST)
+
+enum bloom_action {
+	BLOOM_ACTION_DROP,
+	BLOOM_ACTION_REJECT,
+	BLOOM_ACTION_COUNT,
+	BLOOM_ACTION_MARK,
+};
+
+#define BLOOM_RULE_LOG		1
+
+/**
+ * struct bloom_rule_spec - a rule
+ * @list: its blocklist or filter
+ * @interface: empty, or one that the packet must arrive on or leave by
+ * @hook: enum bloom_hook
+ * @matches: a mask of enum bloom_packet_match, of which any may match
+ * @action: enum bloom_action
+ * @flags: zero or BLOOM_RULE_LOG
+ * @mark: for BLOOM_ACTION_MARK, the new value of the mark's bits in @mask; else zero
+ * @mask: likewise
+ * @id: given by the kernel, and never used again in its namespace
+ * @packets: returns how many the rule has seen
+ * @matched: and how many it acted on
+ */
+struct bloom_rule_spec {
+	char list[BLOOM_NAME_SIZE];
+	char interface[16];
+	__u32 hook;
+	__u32 matches;
+	__u32 action;
+	__u32 flags;
+	__u32 mark;
+	__u32 mask;
+	__u64 id;
+	__u64 packets;
+	__u64 matched;
+};
+
 #define BLOOM_IOC_MAGIC		0xBF
 
 /* For anyone who can open the device. */
@@ -231,6 +284,7 @@ struct bloom_ioc_check {
 #define BLOOM_IOC_TEST		_IOW(BLOOM_IOC_MAGIC, 2, struct bloom_ioc_key)
 #define BLOOM_IOC_TEST_BATCH	_IOWR(BLOOM_IOC_MAGIC, 3, struct bloom_ioc_batch)
 #define BLOOM_IOC_CHECK		_IOWR(BLOOM_IOC_MAGIC, 14, struct bloom_ioc_check)
+#define BLOOM_IOC_RULE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 15, struct bloom_rule_spec)
 
 /* For CAP_NET_ADMIN. */
 #define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)
@@ -243,5 +297,7 @@ struct bloom_ioc_check {
 #define BLOOM_IOC_REMOVE_BATCH	_IOWR(BLOOM_IOC_MAGIC, 11, struct bloom_ioc_batch)
 #define BLOOM_IOC_SAVE		_IOWR(BLOOM_IOC_MAGIC, 12, struct bloom_ioc_image)
 #define BLOOM_IOC_LOAD		_IOW(BLOOM_IOC_MAGIC, 13, struct bloom_ioc_image)
+#define BLOOM_IOC_RULE_ADD	_IOWR(BLOOM_IOC_MAGIC, 16, struct bloom_rule_spec)
+#define BLOOM_IOC_RULE_REMOVE	_IOW(BLOOM_IOC_MAGIC, 17, struct bloom_rule_spec)
 
 #endif /* _UAPI_LINUX_BLOOM_H */

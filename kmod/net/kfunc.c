@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Calls for XDP and TC programs. userspace/examples/bloom_kfuncs.h describes them. */
+#include <linux/bloom.h>
+#include <linux/btf.h>
+#include <linux/btf_ids.h>
+#include <linux/module.h>
+#include <net/sock.h>
+#include <net/xdp.h>
+
+#include "core/filter.h"
+#include "core/list.h"
+#include "kfunc.h"
+#include "registry.h"
+
+static bool kfuncs;
+
+static const struct kernel_param_ops report_only = { .get = param_get_bool };
+module_param_cb(kfuncs, &report_only, &kfuncs, 0444);
+MODULE_PARM_DESC(kfuncs, "Shows whether BPF programs can call the module; cannot be set");
+
+#ifdef BLOOM_HAS_KFUNCS
+enum operation { TEST, ADD, CHECK };
+
+static int check_address(struct bloom *bloom, const void *addr, u32 size)
+{
+	struct bloom_blocklist *list = (struct bloom_blocklist *)bloom;
+
+	if (size == sizeof(__be32))
+		return bloom_blocks_ipv4(list, get_unaligned((const __be32 *)addr));
+	return size == sizeof(struct in6_addr) ? bloom_blocks_ipv6(list, addr) : -EINVAL;
+}
+
+static __always_inline int run(struct net *net, u64 id, enum operation operation, const void *key,
+			       u32 size)
+{
+	struct bloom *bloom;
+	int ret;
+
+	rcu_read_lock();
+	bloom = bloom_registry_peek(net, id);
+	if (!bloom)
+		ret = -ENOENT;
+	else if (bloom->ops != (operation == CHECK ? &bloom_list_ops : &bloom_filter_ops))
+		ret = -EPROTOTYPE;
+	else if (operation == CHECK)
+		ret = check_address(bloom, key, size);
+	else if (operation == ADD)
+		ret = bloom_add(bloom, key, size, BLOOM_ADD_FORCE);
+	else
+		ret = bloom_key_len_valid(size) ? bloom_test(bloom, key, size) : -EINVAL;
+	rcu_read_unlock();
+	return ret;
+}
+
+static struct net *xdp_net(struct xdp_md *ctx)
+{
+	return dev_net(((struct xdp_buff *)ctx)->rxq->dev);
+}
+
+static struct net *skb_net(struct __sk_buff *ctx)
+{
+	struct sk_buff *skb = (struct sk_buff *)ctx;
+
+	return skb->dev ? dev_net(skb->dev) : sock_net(skb->sk);
+}
+
+__bpf_kfunc_start_defs();
+
+__bpf_kfunc int bpf_xdp_bloom_test(struct xdp_md *ctx, u64 id, const void *key, u32 key__sz)
+{
+	return run(xdp_net(ctx), id, TEST, key, key__sz);
+}
+
+__bpf_kfunc int bpf_xdp_bloom_add(struct xdp_md *ctx, u64 id, const void *key, u32 key__sz)
+{
+	return run(xdp_net(ctx), id, ADD, key, key__sz);
+}
+
+__bpf_kfunc int bpf_xdp_bloom_check(struct xdp_md *ctx, u64 id, const void *addr, u32 addr__sz)
+{
+	return run(xdp_net(ctx), id, CHECK, addr, addr__sz);
+}
+
+__bpf_kfunc int bpf_skb_bloom_test(struct __sk_buff *ctx, u64 id, const void *key, u32 key__sz)
+{
+	return run(skb_net(ctx), id, TEST, key, key__sz);
+}
+
+__bpf_kfunc int bpf_skb_bloom_add(struct __sk_buff *ctx, u64 id, const void *key, u32 key__sz)
+{
+	return run(skb_net(ctx), id, ADD, key, key__sz);
+}
+
+__bpf_kfunc int bpf_skb_bloom_check(struct __sk_buff *ctx, u64 id, const void *addr, u32 addr__sz)
+{
+	return run(skb_net(ctx), id, CHECK, addr, addr__sz);
+}
+
+__bpf_kfunc_end_defs();
+
+/* The verifier matches each context type to its kind of program. */
+BTF_KFUNCS_START(bloom_kfunc_ids)
+BTF_ID_FLAGS(func, bpf_xdp_bloom_test)
+BTF_ID_FLAGS(func, bpf_xdp_bloom_add)
+BTF_ID_FLAGS(func, bpf_xdp_bloom_check)
+BTF_ID_FLAGS(func, bpf_skb_bloom_test)
+BTF_ID_FLAGS(func, bpf_skb_bloom_add)
+BTF_ID_FLAGS(func, bpf_skb_bloom_check)
+BTF_KFUNCS_END(bloom_kfunc_ids)
+
+static const struct btf_kfunc_id_set kfunc_set = {
+	.owner = THIS_MODULE,
+	.set = &bloom_kfunc_ids,
+};
+
+int bloom_kfuncs_init(void)
+{
+	int err;
+
+	/* A module built without BTF would register with success, and to no effect. */
+	if (!THIS_MODULE->btf_data_size)
+		return 0;
+	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &kfunc_set) ?:
+	      register_btf_kfunc_id_set(BPF_PROG_TYPE_SCHED_CLS, &kfunc_set);
+	kfuncs = !err;
+	return err;
+}
+#else
+int bloom_kfuncs_init(void)
+{
+	return 0;
+}
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A filter's key for an address is its text, so that bloomctl and packets agree. */
+#include <linux/bloom.h>
+#include <linux/export.h>
+
+#include "core/filter.h"
+#include "packet.h"
+#include "registry.h"
+
+struct bloom *bloom_packet_hold(struct net *net, const char *name, bool must_be_filter)
+{
+	return bloom_registry_hold(net, name, must_be_filter ? &bloom_filter_ops : NULL);
+}
+EXPORT_SYMBOL_GPL(bloom_packet_hold);
+
+static __be32 ipv4_of(const struct sk_buff *skb, u32 match)
+{
+	return match == BLOOM_MATCH_SRC ? ip_hdr(skb)->saddr : ip_hdr(skb)->daddr;
+}
+
+static const struct in6_addr *ipv6_of(const struct sk_buff *skb, u32 match)
+{
+	return match == BLOOM_MATCH_SRC ? &ipv6_hdr(skb)->saddr : &ipv6_hdr(skb)->daddr;
+}
+
+/* snprintf() would take longer than the test. */
+static size_t ipv4_text(char *text, u32 addr)
+{
+	char *to = text;
+	int shift;
+	u8 part;
+
+	for (shift = 24; shift >= 0; shift -= 8) {
+		part = addr >> shift;
+		*to = '0' + part / 100;
+		to += part >= 100;
+		*to = '0' + part / 10 % 10;
+		to += part >= 10;
+		*to++ = '0' + part % 10;
+		*to++ = '.';
+	}
+	*--to = '\0';
+	return to - text;
+}
+
+size_t bloom_packet_address(char *text, const struct sk_buff *skb, u8 family, u32 match)
+{
+	if (family == NFPROTO_IPV4)
+		return ipv4_text(text, ntohl(ipv4_of(skb, match)));
+	return scnprintf(text, BLOOM_ADDRESS_SIZE, "%pI6c", ipv6_of(skb, match));
+}
+
+static bool address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 match)
+{
+	struct bloom_blocklist *list = (struct bloom_blocklist *)bloom;
+	char text[BLOOM_ADDRESS_SIZE] __uninitialized;
+
+	if (bloom->ops != &bloom_list_ops)
+		return bloom_test(bloom, text, bloom_packet_address(text, skb, family, match));
+	if (family == NFPROTO_IPV4)
+		return bloom_blocks_ipv4(list, ipv4_of(skb, match));
+	return bloom_blocks_ipv6(list, ipv6_of(skb, match));
+}
+
+u32 bloom_packet_match(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches)
+{
+	u32 match;
+
+	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
+		if (matches & match && address_listed(bloom, skb, family, match))
+			return match;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(bloom_packet_match);
+
+void bloom_packet_add(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches)
+{
+	char text[BLOOM_ADDRESS_SIZE] __uninitialized;
+	u32 match;
+
+	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
+		if (matches & match)
+			bloom_add(bloom, text, bloom_packet_address(text, skb, family, match),
+				  BLOOM_ADD_FORCE);
+}
+EXPORT_SYMBOL_GPL(bloom_packet_add);

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* iptables' side of the match "bloom" and the target "BLOOM". */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <xtables.h>
+
+#include <linux/netfilter/xt_bloom.h>
+
+#include "match_names.h"
+
+enum { OPTION_NAME, OPTION_MATCHES };
+
+#define OPTIONS(name_option, name_flags, matches_option) {					\
+	{ .name = name_option, .id = OPTION_NAME, .type = XTTYPE_STRING, .min = 1,		\
+	  .max = BLOOM_NAME_SIZE - 1, .flags = XTOPT_MAND | XTOPT_PUT | (name_flags),		\
+	  XTOPT_POINTER(struct xt_bloom_info, name) },						\
+	{ .name = matches_option, .id = OPTION_MATCHES, .type = XTTYPE_STRING,			\
+	  .flags = XTOPT_MAND },								\
+	XTOPT_TABLEEND,										\
+}
+
+/* The names differ, since one rule may have both the match and the target. */
+static const struct xt_option_entry match_options[] =
+	OPTIONS("bloom-name", XTOPT_INVERT, "bloom-match");
+static const struct xt_option_entry target_options[] = OPTIONS("bloom-filter", 0, "bloom-add");
+
+static void match_help(void)
+{
+	puts("bloom match options:\n"
+	     "[!] --bloom-name LIST    a blocklist or filter, made with bloomctl\n"
+	     "    --bloom-match WHAT   src, dst or src,dst: match if any is listed");
+}
+
+static void target_help(void)
+{
+	puts("BLOOM target options:\n"
+	     "  --bloom-filter FILTER  a filter, made with bloomctl\n"
+	     "  --bloom-add WHAT       src, dst or src,dst: the addresses to add");
+}
+
+/* The kernel would refuse the rule too, but iptables could not say why. */
+static void check_name(const char *name, bool is_target)
+{
+	struct bloom_ioc_batch nothing = { .key_size = 1 };
+	int device = open("/dev/bloom", O_RDONLY | O_CLOEXEC), err;
+
+	memcpy(nothing.name, name, sizeof(nothing.name));
+	err = device < 0 || ioctl(device, BLOOM_IOC_TEST_BATCH, &nothing) ? errno : 0;
+	if (device >= 0)
+		close(device);
+	if (err == ENOENT || err == EINVAL)
+		xtables_error(PARAMETER_PROBLEM,
+			      "bloom: no list or filter is named \"%s\"; make it with bloomctl first",
+			      name);
+	if (err == EPROTOTYPE && is_target)
+		xtables_error(PARAMETER_PROBLEM, "BLOOM: \"%s\" is a blocklist, not a filter", name);
+}
+
+static void parse(struct xt_option_call *call, bool is_target)
+{
+	struct xt_bloom_info *info = call->data;
+
+	xtables_option_parse(call);
+	if (call->entry->id == OPTION_NAME) {
+		info->flags = call->invert ? XT_BLOOM_INVERT : 0;
+		check_name(info->name, is_target);
+		return;
+	}
+	info->matches = parse_matches(call->arg);
+	if (!info->matches)
+		xtables_error(PARAMETER_PROBLEM, "--%s must be src, dst or src,dst, not \"%s\"",
+			      call->entry->name, call->arg);
+}
+
+static void match_parse(struct xt_option_call *call)
+{
+	parse(call, false);
+}
+
+static void target_parse(struct xt_option_call *call)
+{
+	parse(call, true);
+}
+
+static void save(const void *data, const struct xt_option_entry *options)
+{
+	const struct xt_bloom_info *info = data;
+	char text[MATCH_TEXT_SIZE];
+
+	printf("%s --%s %s --%s %s", info->flags & XT_BLOOM_INVERT ? " !" : "",
+	       options[OPTION_NAME].name, info->name, options[OPTION_MATCHES].name,
+	       format_matches(info->matches, text));
+}
+
+static void match_save(const void *ip, const struct xt_entry_match *match)
+{
+	save(match->data, match_options);
+}
+
+static void match_print(const void *ip, const struct xt_entry_match *match, int numeric)
+{
+	match_save(ip, match);
+}
+
+static void target_save(const void *ip, const struct xt_entry_target *target)
+{
+	save(target->data, target_options);
+}
+
+static void target_print(const void *ip, const struct xt_entry_target *target, int numeric)
+{
+	target_save(ip, target);
+}
+
+#define EXTENSION(title, kind) {					\
+	.name = title,							\
+	.version = XTABLES_VERSION,					\
+	.family = NFPROTO_UNSPEC,					\
+	.size = XT_ALIGN(sizeof(struct xt_bloom_info)),			\
+	.userspacesize = offsetof(struct xt_bloom_info, bloom),		\
+	.help = kind##_help,						\
+	.print = kind##_print,						\
+	.save = kind##_save,						\
+	.x6_parse = kind##_parse,					\
+	.x6_options = kind##_options,					\
+}
+
+static struct xtables_match bloom_match = EXTENSION("bloom", match);
+static struct xtables_target bloom_target = EXTENSION("BLOOM", target);
+
+static void __attribute__((__constructor__)) register_extensions(void)
+{
+	xtables_register_match(&bloom_match);
+	xtables_register_target(&bloom_target);
+}
