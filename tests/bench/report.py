@@ -5,8 +5,8 @@ from collections import defaultdict
 from statistics import geometric_mean, median
 
 BEHIND = 0.9
-# These compare our kinds with each other, or compare no speed.
-UNJUDGED = {"kinds", "error"}
+# These compare the product with itself, or compare no speed.
+UNJUDGED = {"kinds", "error", "names"}
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The raw ioctls: their errors, their permissions and their namespaces. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <kbloom.h>
@@ -29,7 +31,7 @@ static int call(unsigned long request, void *arg)
 }
 
 /* Starts each test in a namespace of its own, with the empty filter "f". */
-static void start(TEST_ARG)
+static void start(test_context *test)
 {
 	close(device);
 	CHECK_EQ(unshare(CLONE_NEWNET), 0);
@@ -38,7 +40,7 @@ static void start(TEST_ARG)
 	CHECK_EQ(CREATE("f", .capacity = KEYS, .error = PERCENT / 10000), 0);
 }
 
-static struct bloom_info info_of_f(TEST_ARG)
+static struct bloom_info info_of_f(test_context *test)
 {
 	struct bloom_info info = { "f" };
 
@@ -96,7 +98,7 @@ TEST(bad_requests)
 	CHECK_EQ(CALL(SWAP, bloom_ioc_swap, "f", "missing"), -ENOENT);
 	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", BAD_POINTER, 100), -EFAULT);
 	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", (uintptr_t)&longer, 40), -EMEDIUMTYPE);
-	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", .mode = 4), -EINVAL);
+	CHECK_EQ(CALL(LOAD, bloom_ioc_image, "f", .mode = 99), -EINVAL);
 	CHECK_EQ(CALL(SAVE, bloom_ioc_image, "f", BAD_POINTER, 1 << 20), -EFAULT);
 	CHECK_EQ(CALL(SAVE, bloom_ioc_image, "f"), -EMSGSIZE);
 
@@ -200,7 +202,46 @@ TEST(a_refused_batch_says_how_far_it_got)
 	CHECK_EQ(batch.ones, done);
 }
 
-static void in_child(TEST_ARG, bool (*passes)(void))
+TEST(bad_rules)
+{
+	u32 i;
+
+	start(test);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "missing", .matches = 1), -ENOENT);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f"), -EINVAL);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1 << 20), -EINVAL);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .hook = 3), -EINVAL);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .mark = 1), -EINVAL);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", "sixteen-letters!", .matches = 1), -EINVAL);
+	CHECK_EQ(CALL(RULE_REMOVE, bloom_rule_spec, .id = 0), -ENOENT);
+	CHECK_EQ(CALL(RULE_NEXT, bloom_rule_spec), -ENOENT);
+	for (i = 1; i <= BLOOM_MAX_RULES + 1; i++)
+		CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1,
+			      .action = BLOOM_ACTION_MARK, .mask = i),
+			 i <= BLOOM_MAX_RULES ? 1 : -ENOSPC);
+}
+
+TEST(xdp_and_tc_programs_share_a_filter_with_the_ioctls)
+{
+	char frame[64] = {};
+	struct bpf_test_run_opts run = { sizeof(run), .data_in = frame, .data_size_in = 64 };
+	struct bpf_program *program;
+	struct bpf_object *object;
+
+	if (strcmp(getenv("BLOOM_KERNEL"), "6.12"))
+		skip();
+	start(test);
+	object = bpf_object__open("build/tests/kfuncs.bpf.o");
+	CHECK(object && !bpf_object__load(object));
+	bpf_object__for_each_program(program, object) {
+		CHECK_EQ(bpf_prog_test_run_opts(bpf_program__fd(program), &run), 0);
+		CHECK_EQ(run.retval, 0x1e);
+	}
+	CHECK(KEY(TEST, "f", "xdp") == 1 && KEY(TEST, "f", "skb") == 1);
+	bpf_object__close(object);
+}
+
+static void in_child(test_context *test, bool (*passes)(void))
 {
 	pid_t child = fork();
 	int status;
@@ -216,7 +257,7 @@ static bool can_only_read(void)
 	static const unsigned long changes[] = {
 		BLOOM_IOC_CREATE, BLOOM_IOC_DESTROY, BLOOM_IOC_CLEAR, BLOOM_IOC_SWAP, BLOOM_IOC_ADD,
 		BLOOM_IOC_ADD_BATCH, BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE,
-		BLOOM_IOC_LOAD,
+		BLOOM_IOC_LOAD, BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE,
 	};
 	char arg[512] = "f";
 	size_t i;
@@ -256,4 +297,6 @@ SUITE("ioctl",
 	CASE(a_fault_late_in_a_batch_changes_nothing),
 	CASE(scattered_spans_agree_with_user_space),
 	CASE(a_refused_batch_says_how_far_it_got),
+	CASE(bad_rules),
+	CASE(xdp_and_tc_programs_share_a_filter_with_the_ioctls),
 	CASE(changes_need_the_capability_over_the_descriptors_namespace));

@@ -19,7 +19,7 @@ struct writer {
 	int err;
 };
 
-static struct bloom *create(TEST_ARG, struct bloom_params params)
+static struct bloom *create(test_context *test, struct bloom_params params)
 {
 	struct bloom *bloom = bloom_create(&params);
 
@@ -37,7 +37,7 @@ static int add(struct bloom *bloom, u32 id, unsigned int flags)
 	return bloom_add(bloom, &id, sizeof(id), flags);
 }
 
-static struct bloom_info info_of(TEST_ARG, struct bloom *bloom)
+static struct bloom_info info_of(test_context *test, struct bloom *bloom)
 {
 	struct bloom_info info;
 
@@ -57,7 +57,7 @@ TEST(jhash_is_the_kernels_own)
 	}
 }
 
-static int publish(TEST_ARG, const char *name, u32 id)
+static int publish(test_context *test, const char *name, u32 id)
 {
 	struct bloom_filter *filter = make_filter(test, (struct bloom_params){}, id);
 
@@ -188,7 +188,7 @@ static u32 progress(struct writer *writer)
 }
 
 /* The writers are in memory that outlives a failed check. */
-static struct writer *start_writers(TEST_ARG, struct bloom *bloom, bool same_keys)
+static struct writer *start_writers(test_context *test, struct bloom *bloom, bool same_keys)
 {
 	struct writer *writers = kcalloc(WRITERS, sizeof(*writers), GFP_KERNEL);
 	int i;
@@ -204,7 +204,7 @@ static struct writer *start_writers(TEST_ARG, struct bloom *bloom, bool same_key
 	return writers;
 }
 
-static void finish_writers(TEST_ARG, struct writer *writers)
+static void finish_writers(test_context *test, struct writer *writers)
 {
 	u32 i;
 
@@ -217,7 +217,7 @@ static void finish_writers(TEST_ARG, struct writer *writers)
 	kfree(writers);
 }
 
-static void check_copy(TEST_ARG, struct bloom *bloom, struct writer *writer)
+static void check_copy(test_context *test, struct bloom *bloom, struct writer *writer)
 {
 	struct bloom_body *body = bloom_body_get(bloom);
 	u32 before = progress(writer), id;

@@ -34,7 +34,7 @@ TEST(length_cannot_be_cancelled)
 }
 
 /* In a buffer with no byte to spare, so that the sanitizers see a read beyond it. */
-static struct bloom_keys make_keys(TEST_ARG, size_t size, u32 first)
+static struct bloom_keys make_keys(test_context *test, size_t size, u32 first)
 {
 	struct bloom_span *spans = size ? NULL : bloom_zalloc(KEYS * sizeof(*spans));
 	struct bloom_keys keys = { .spans = spans, .key_size = size, .count = KEYS };
@@ -70,7 +70,7 @@ static u64 hash_at(const struct bloom_filter *filter, const struct bloom_keys *k
 	return bloom_hash(&filter->hasher, keys->data + i * keys->key_size, keys->key_size);
 }
 
-static void compare_adds(TEST_ARG, struct bloom_filter *batched, struct bloom_filter *single,
+static void compare_adds(test_context *test, struct bloom_filter *batched, struct bloom_filter *single,
 			 const struct bloom_keys *keys, unsigned int flags, bool *each)
 {
 	struct bloom_results results = { .each = each };
@@ -83,7 +83,7 @@ static void compare_adds(TEST_ARG, struct bloom_filter *batched, struct bloom_fi
 	CHECK_EQ(err, i < KEYS ? bloom_filter_add_hash(single, hash_at(single, keys, i), flags) : 0);
 }
 
-static void compare(TEST_ARG, struct bloom_params params, size_t size, unsigned int flags)
+static void compare(test_context *test, struct bloom_params params, size_t size, unsigned int flags)
 {
 	struct bloom_keys added = make_keys(test, size, 0), asked = make_keys(test, size, KEYS / 2);
 	struct bloom_filter *batched = make_filter(test, params, size);

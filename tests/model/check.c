@@ -47,7 +47,7 @@ bool within_rate(u64 seen, u64 trials, u64 rate)
 	return seen <= mean + 4 * int_sqrt64(mean) + 4;
 }
 
-struct bloom_filter *make_filter(TEST_ARG, struct bloom_params params, u64 seed)
+struct bloom_filter *make_filter(test_context *test, struct bloom_params params, u64 seed)
 {
 	struct bloom_filter *filter;
 	u32 words[BLOOM_SEED_WORDS], i;
@@ -59,7 +59,7 @@ struct bloom_filter *make_filter(TEST_ARG, struct bloom_params params, u64 seed)
 	return filter;
 }
 
-struct bloom_info describe(TEST_ARG, struct bloom_body *body)
+struct bloom_info describe(test_context *test, struct bloom_body *body)
 {
 	struct bloom_info info = {};
 
@@ -83,7 +83,7 @@ static int move_in(struct bloom_stream *stream, void *data, size_t len, u64 at)
 	return 0;
 }
 
-void save_image(TEST_ARG, struct bloom_body *body, struct test_image *image)
+void save_image(test_context *test, struct bloom_body *body, struct test_image *image)
 {
 	int err;
 
@@ -113,7 +113,7 @@ void reseal_image(struct test_image *image)
 	put_unaligned_le64(bloom_checksum_value(&sum), image->data + image->size - 8);
 }
 
-struct bloom_body *reload(TEST_ARG, struct bloom_body *body)
+struct bloom_body *reload(test_context *test, struct bloom_body *body)
 {
 	struct test_image image;
 
@@ -125,7 +125,7 @@ struct bloom_body *reload(TEST_ARG, struct bloom_body *body)
 	return body;
 }
 
-bool same_image(TEST_ARG, struct bloom_body *a, struct bloom_body *b)
+bool same_image(test_context *test, struct bloom_body *a, struct bloom_body *b)
 {
 	struct test_image first, second;
 	bool same;

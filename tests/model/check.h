@@ -12,7 +12,7 @@
 
 #include "registry.h"
 
-#define TEST_ARG		struct kunit *test
+#define test_context		struct kunit
 #define CHECK_MSG(cond, ...)	KUNIT_ASSERT_TRUE_MSG(test, !!(cond), __VA_ARGS__)
 #define CASE			KUNIT_CASE
 #define PAYER			(&(struct bloom_payer){ bloom_registry_payer(&init_net).budget })
@@ -30,7 +30,7 @@
 
 #include <cmocka.h>
 
-#define TEST_ARG		void **test
+#define test_context		void *
 #define CHECK_MSG(cond, ...)	((cond) ? (void)0 : check_failed(__FILE__, __LINE__, __VA_ARGS__))
 #define CASE			cmocka_unit_test
 #define PAYER			NULL
@@ -52,7 +52,7 @@ void __noreturn check_failed(const char *file, int line, const char *format, ...
 FILE *open_data(const char *name);
 #endif
 
-#define TEST(name)	static void name(TEST_ARG)
+#define TEST(name)	static void name(test_context *test)
 #define CHECK(cond)	CHECK_MSG(cond, "%s", #cond)
 
 #define CHECK_EQ(actual, expected) do {							\
@@ -77,8 +77,8 @@ u64 false_positives(const struct bloom_filter *filter, u32 count);
 /* Whether @seen events in @trials are compatible with a chance of @rate at most. */
 bool within_rate(u64 seen, u64 trials, u64 rate);
 
-struct bloom_filter *make_filter(TEST_ARG, struct bloom_params params, u64 seed);
-struct bloom_info describe(TEST_ARG, struct bloom_body *body);
+struct bloom_filter *make_filter(test_context *test, struct bloom_params params, u64 seed);
+struct bloom_info describe(test_context *test, struct bloom_body *body);
 
 struct test_image {
 	struct bloom_stream stream;
@@ -87,14 +87,14 @@ struct test_image {
 };
 
 /* Free @image->data with bloom_free(). */
-void save_image(TEST_ARG, struct bloom_body *body, struct test_image *image);
+void save_image(test_context *test, struct bloom_body *body, struct test_image *image);
 struct bloom_body *load_image(struct test_image *image);
 
 /* Makes the checksum right again after a change. */
 void reseal_image(struct test_image *image);
 
 /* Saves @body, frees it and loads it again. */
-struct bloom_body *reload(TEST_ARG, struct bloom_body *body);
-bool same_image(TEST_ARG, struct bloom_body *a, struct bloom_body *b);
+struct bloom_body *reload(test_context *test, struct bloom_body *body);
+bool same_image(test_context *test, struct bloom_body *a, struct bloom_body *b);
 
 #endif /* BLOOM_TESTS_CHECK_H */

@@ -14,7 +14,7 @@ static const struct bloom_params kinds[] = {
 	{ .kind = BLOOM_KIND_EXPIRING, .capacity = 30, .expire = 1000 },
 };
 
-static void small_image(TEST_ARG, struct bloom_params params, struct test_image *image)
+static void small_image(test_context *test, struct bloom_params params, struct test_image *image)
 {
 	struct bloom_filter *filter = make_filter(test, params, 1);
 	u32 id;
@@ -88,7 +88,7 @@ TEST(forged_images_are_refused_or_work)
 	CHECK(loaded > 30);
 }
 
-static bool key_survives(TEST_ARG, s64 seconds_on_disk)
+static bool key_survives(test_context *test, s64 seconds_on_disk)
 {
 	struct test_image image;
 	struct bloom_body *body;

@@ -16,7 +16,7 @@ static const struct bloom_params variety[] = {
 	{ .kind = BLOOM_KIND_EXPIRING, .capacity = UNIVERSE, .expire = 3600 },
 };
 
-static void random_step(TEST_ARG, struct bloom_filter *filter, u16 *counts, u64 *state)
+static void random_step(test_context *test, struct bloom_filter *filter, u16 *counts, u64 *state)
 {
 	u32 id = random_below(state, UNIVERSE), op = random_below(state, 3);
 	bool seemed = test_id(filter, id);
@@ -54,7 +54,7 @@ TEST(random_operations_lose_no_key)
 	bloom_free(counts);
 }
 
-static void fill_until_refused(TEST_ARG, struct bloom_params params, u64 seed)
+static void fill_until_refused(test_context *test, struct bloom_params params, u64 seed)
 {
 	struct bloom_filter *filter = make_filter(test, params, seed);
 	u64 limit = min_t(u64, 2 * params.error, (BLOOM_RATE_ONE + params.error) / 2);
@@ -212,7 +212,7 @@ TEST(a_late_wipe_loses_no_key)
 	bloom_filter_free(filter);
 }
 
-static struct bloom_filter *filled(TEST_ARG, u32 kind, u32 first, u32 end)
+static struct bloom_filter *filled(test_context *test, u32 kind, u32 first, u32 end)
 {
 	struct bloom_filter *filter;
 

@@ -47,7 +47,7 @@ static size_t url_key(u8 *key, u64 id)
 	return end - (char *)key;
 }
 
-static void check_promise(TEST_ARG, key_maker *maker, u64 capacity, u64 error)
+static void check_promise(test_context *test, key_maker *maker, u64 capacity, u64 error)
 {
 	struct bloom_params params = { .capacity = capacity, .error = error };
 	struct bloom_filter *filter = make_filter(test, params, capacity + error);
@@ -67,7 +67,7 @@ static void check_promise(TEST_ARG, key_maker *maker, u64 capacity, u64 error)
 	bloom_filter_free(filter);
 }
 
-static void sweep(TEST_ARG, key_maker *maker)
+static void sweep(test_context *test, key_maker *maker)
 {
 	u64 capacity, error;
 
@@ -121,7 +121,7 @@ TEST(size_is_near_the_textbook_optimum)
 	CHECK_EQ(bloom_shape_for(&shape, 100000000, 1e-12 * BLOOM_ONE), -ERANGE);
 }
 
-static void check_estimate(TEST_ARG, struct bloom_params params, u32 keys)
+static void check_estimate(test_context *test, struct bloom_params params, u32 keys)
 {
 	struct bloom_filter *filter = make_filter(test, params, keys + params.kind);
 	double estimate;

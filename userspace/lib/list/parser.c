@@ -136,7 +136,8 @@ static int parse_plain(struct kb_parser *parser, struct text line, bool exceptio
 	const char *path = find_any(line, "/?");
 	struct text name;
 
-	if (path > line.at && starts_with((struct text){ path - 1, line.end }, "://"))
+	if (path > line.at && starts_with((struct text){ path - 1, line.end }, "://") &&
+	    find_any(line, "#") > path)
 		return parse_plain_url(parser, line, exception);
 	if (path == line.end && (skip(&line, "*.") || (!parser->adblock && skip(&line, "."))))
 		form = BLOOM_FORM_DOMAIN;

@@ -178,9 +178,10 @@ static inline struct text unquote(struct text text)
 /* Whether @line is an adblock rule that hides parts of a page. */
 static inline bool is_cosmetic(struct text line)
 {
-	const char *mark = find_any(line, "#");
-
-	return mark + 1 < line.end && is_among(mark[1], "#@?$%");
+	next_field(&line, "#");
+	while (line.at < line.end && is_among(*line.at, "@?$%"))
+		line.at++;
+	return starts_with(line, "#");
 }
 
 #endif /* KBLOOM_LIST_PARSER_H */

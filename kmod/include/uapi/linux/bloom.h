@@ -64,7 +64,7 @@ struct bloom_params {
 	__u64 max_bytes;
 };
 
-/* Each field from @kind on is also a sysfs file; docs/statistics.md has their meanings. */
+/* Each field from @kind on is also a sysfs file; docs/operations.md has their meanings. */
 struct bloom_info {
 	char name[BLOOM_NAME_SIZE];
 	__u32 kind;

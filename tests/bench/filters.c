@@ -10,14 +10,14 @@
 #include <linux/vmalloc.h>
 
 #include "../model/random.h"
+#include "bench.h"
 
-#define ROUNDS		5
 #define SLICE		8192		/* keys made at a time, off the clock */
 #define PASS_KEYS	1000000U	/* at least, in a timed pass */
 #define ABSENT		(1U << 31)
 #define BATCH		256
 
-enum op { TEST, ADD, TEST_BATCH, BUILD };
+enum task { TEST, ADD, TEST_BATCH, BUILD };
 
 struct contest {
 	struct bloom *bloom;
@@ -29,7 +29,7 @@ struct contest {
 	u64 hits;
 };
 
-static noinline void run_bpf(struct contest *c, enum op op, u32 count)
+static noinline void run_bpf(struct contest *c, enum task op, u32 count)
 {
 	const struct bpf_map_ops *ops = c->map->ops;
 	u8 *key = c->slice, *end = key + count * c->size;
@@ -45,7 +45,7 @@ static noinline void run_bpf(struct contest *c, enum op op, u32 count)
 	c->hits += hits;
 }
 
-static noinline void run_bloom(struct contest *c, enum op op, u32 count)
+static noinline void run_bloom(struct contest *c, enum task op, u32 count)
 {
 	u8 *key = c->slice, *end = key + count * c->size;
 	struct bloom_keys keys = { .key_size = c->size };
@@ -73,10 +73,10 @@ static noinline void run_bloom(struct contest *c, enum op op, u32 count)
 	c->hits += hits;
 }
 
-typedef void runner(struct contest *c, enum op op, u32 count);
+typedef void runner(struct contest *c, enum task op, u32 count);
 
 /* Returns the nanoseconds spent on @count keys from number @first. */
-static u64 sweep(struct contest *c, runner *run, enum op op, u32 first, u32 count)
+static u64 sweep(struct contest *c, runner *run, enum task op, u32 first, u32 count)
 {
 	u64 spent = 0, start;
 	u32 done, n, i;
@@ -94,7 +94,7 @@ static u64 sweep(struct contest *c, runner *run, enum op op, u32 first, u32 coun
 }
 
 /* Picoseconds a key. Our adds always start from an empty filter; the map's cost the same in any. */
-static u64 timed(struct contest *c, runner *run, enum op op, u32 first)
+static u64 timed(struct contest *c, runner *run, enum task op, u32 first)
 {
 	bool adding = op == ADD || op == BUILD;
 	u32 count = adding && run == run_bloom ? c->keys : min(c->keys, PASS_KEYS), done;
@@ -109,12 +109,6 @@ static u64 timed(struct contest *c, runner *run, enum op op, u32 first)
 		spent += sweep(c, run, op, first ? first + done : 0, count);
 	}
 	return div_u64(spent * 1000, done);
-}
-
-static void sample(const char *group, const char *title, u64 ours, u64 peer, const char *peer_name)
-{
-	pr_info("sample\t%s\t%s\t%llu.%03llu\t%llu.%03llu\t%s\tns\n", group, title, ours / 1000,
-		ours % 1000, peer / 1000, peer % 1000, peer_name);
 }
 
 static u64 false_positives(struct contest *c, runner *run)
@@ -153,7 +147,7 @@ static int against_bpf(struct contest *c)
 {
 	static const struct {
 		const char *name;
-		enum op op;
+		enum task op;
 		u32 first;
 	} cases[] = {
 		{ "test present", TEST, 0 },
@@ -163,18 +157,18 @@ static int against_bpf(struct contest *c)
 		{ "batch test absent", TEST_BATCH, ABSENT },
 		{ "bulk build", BUILD, 0 },
 	};
-	int err = match_error(c), i, round;
+	int err = match_error(c), cases_to_run = c->hash ? 3 : ARRAY_SIZE(cases), i, round;
 	char title[64];
 	u64 ours;
 
 	if (err)
 		return err;
-	for (i = 0; i < (c->hash ? 3 : ARRAY_SIZE(cases)); i++) {
+	for (i = 0; i < cases_to_run; i++) {
 		snprintf(title, sizeof(title), "%s%s, %u keys of %u B", cases[i].name,
 			 c->hash ? " (xxh64)" : "", c->keys, c->size);
-		for (round = 0; round < (c->keys > PASS_KEYS ? 3 : ROUNDS); round++) {
+		for (round = 0; round < (c->keys > PASS_KEYS ? 3 : BENCH_ROUNDS); round++) {
 			ours = timed(c, run_bloom, cases[i].op, cases[i].first);
-			sample("kernel", title, ours, timed(c, run_bpf, cases[i].op, cases[i].first),
+			bench_report("kernel", title, ours, timed(c, run_bpf, cases[i].op, cases[i].first),
 			       "BPF map");
 		}
 	}
@@ -214,7 +208,7 @@ static int against_fixed(struct contest *c, u32 kind)
 
 	if (IS_ERR(fixed) || IS_ERR(other))
 		return -ENOMEM;
-	for (i = 0; i < 2 * ROUNDS; i++) {
+	for (i = 0; i < 2 * BENCH_ROUNDS; i++) {
 		first = i % 2 ? ABSENT : 0;
 		snprintf(title, sizeof(title), "%s, test %s, %u keys of %u B", names[kind],
 			 first ? "absent" : "present", c->keys, c->size);
@@ -224,7 +218,7 @@ static int against_fixed(struct contest *c, u32 kind)
 		if (!first && c->hits < PASS_KEYS)
 			break;
 		c->bloom = fixed;
-		sample("kinds", title, ours, timed(c, run_bloom, TEST, first), "fixed filter");
+		bench_report("kinds", title, ours, timed(c, run_bloom, TEST, first), "fixed filter");
 	}
 	bloom_put(other);
 	bloom_put(fixed);
@@ -255,6 +249,8 @@ static int run_experiment(const char *text, const struct kernel_param *param)
 		   number <= BLOOM_KIND_EXPIRING) {
 		c.size = 16;
 		err = against_fixed(&c, number);
+	} else {
+		err = bench_lists(text);
 	}
 	vfree(c.slice);
 	return err;

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BLOOM_BENCH_H
+#define BLOOM_BENCH_H
+
+#include <linux/printk.h>
+
+#define BENCH_ROUNDS 5
+
+/* Times are in picoseconds. */
+static inline void bench_report(const char *group, const char *title, u64 ours, u64 peer,
+				const char *peer_name)
+{
+	pr_info("sample\t%s\t%s\t%llu.%03llu\t%llu.%03llu\t%s\tns\n", group, title, ours / 1000,
+		ours % 1000, peer / 1000, peer % 1000, peer_name);
+}
+
+int bench_lists(const char *experiment);
+
+#endif /* BLOOM_BENCH_H */
