@@ -7,8 +7,9 @@ bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_k
 bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o filter.o \
 	     filter_image.o growing.o image.o list.o merge.o set.o set_address.o set_text.o \
 	     sizing.o stage.o survey.o text.o)
-bloom-y += $(addprefix kmod/net/, hook.o kfunc.o packet.o reject.o rule.o)
-bloom-y += kmod/parse/url.o
+bloom-y += $(addprefix kmod/net/, defrag.o flows.o hook.o kfunc.o names.o packet.o \
+	     reject.o rule.o)
+bloom-y += $(addprefix kmod/parse/, dns.o http.o quic.o quic_crypto.o reader.o tls.o url.o)
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

@@ -12,10 +12,11 @@
 #include "chardev.h"
 #include "core/filter.h"
 #include "core/list.h"
+#include "net/flows.h"
 #include "net/rule.h"
 #include "registry.h"
 
-/* Each argument starts with a name. */
+/* Each argument that has a name starts with it. */
 union argument {
 	char name[BLOOM_NAME_SIZE];
 	struct bloom_info info;
@@ -26,6 +27,7 @@ union argument {
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
 	struct bloom_rule_spec rule;
+	struct bloom_inspection inspection;
 };
 
 struct request {
@@ -157,6 +159,12 @@ static int run_rule_next(struct request *request)
 	return bloom_rule_next(request->net, &request->arg.rule);
 }
 
+static int run_inspection(struct request *request)
+{
+	bloom_flows_describe(request->net, &request->arg.inspection);
+	return 0;
+}
+
 #define COMMAND(name, ...) \
 	[_IOC_NR(BLOOM_IOC_##name)] = { .number = BLOOM_IOC_##name, __VA_ARGS__ }
 #define ON_FILTER .named = true, .type = &bloom_filter_ops
@@ -178,6 +186,7 @@ static const struct command commands[] = {
 	COMMAND(LOAD, .run = run_load),
 	COMMAND(CHECK, .run = run_check, .named = true, .type = &bloom_list_ops, .open = true),
 	COMMAND(RULE_NEXT, .run = run_rule_next, .open = true),
+	COMMAND(INSPECTION, .run = run_inspection, .open = true),
 	COMMAND(RULE_ADD, .run = run_rule_add),
 	COMMAND(RULE_REMOVE, .run = run_rule_remove),
 };

@@ -3,6 +3,8 @@
 #ifndef BLOOM_PORT_H
 #define BLOOM_PORT_H
 
+#include <crypto/aes.h>
+#include <crypto/sha2.h>
 #include <linux/atomic.h>
 #include <linux/err.h>
 #include <linux/inet.h>
@@ -90,6 +92,8 @@ static __always_inline void bloom_tally_inc(struct bloom_tally *tally)
 
 #define bloom_zalloc(size)		kvzalloc(size, BLOOM_GFP)
 #define bloom_free(memory)		kvfree(memory)
+#define bloom_atomic_alloc(size)	kmalloc(size, GFP_ATOMIC | __GFP_NOWARN)
+#define bloom_atomic_free(memory)	kfree(memory)
 #define bloom_random(buffer, len)	get_random_bytes_wait(buffer, len)
 
 /* Lets others run. Returns whether the caller is being killed. */
@@ -123,5 +127,13 @@ struct bloom_checksum {
 #define bloom_checksum_init(sum)		xxh64_reset(&(sum)->state, 0)
 #define bloom_checksum_update(sum, data, len)	xxh64_update(&(sum)->state, data, len)
 #define bloom_checksum_value(sum)		xxh64_digest(&(sum)->state)
+
+struct bloom_aes {
+	struct crypto_aes_ctx context;
+};
+
+#define bloom_aes_init(aes, key)		aes_expandkey(&(aes)->context, key, AES_KEYSIZE_128)
+#define bloom_aes_encrypt(aes, to, from)	aes_encrypt(&(aes)->context, to, from)
+#define bloom_sha256(data, len, hash)		sha256(data, len, hash)
 
 #endif /* BLOOM_PORT_H */

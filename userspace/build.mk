@@ -8,8 +8,8 @@ INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Ikmod
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
 	     -fno-strict-aliasing -MMD $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
-LIB_LIBS := -lsodium -lidn2
-CLI_LIBS := -lz -ljson-c -lm
+LIB_LIBS := -lsodium -lidn2 -lnettle
+CLI_LIBS := -lz -ljson-c -lpcap -lm
 
 LIB_SOURCES := $(wildcard kmod/core/*.c kmod/parse/*.c userspace/lib/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)

@@ -9,6 +9,8 @@
 #define CREATE_TRACE_POINTS
 #include "bloom_trace.h"
 
+static const char * const match_names[] = { BLOOM_MATCH_WORDS };
+
 static bool is_named(const struct net_device *device, const char *name)
 {
 	return device && !strncmp(device->name, name, IFNAMSIZ);
@@ -22,18 +24,18 @@ static bool may_log(struct bloom_rule *rule, struct net *net)
 	       __ratelimit(&rule->log_limit);
 }
 
-static noinline void report(struct bloom_rule *rule, u32 match, const struct sk_buff *skb,
-			    const struct nf_hook_state *state)
+static noinline void report(struct bloom_rule *rule, u32 match, const char *name,
+			    const struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	char from[BLOOM_ADDRESS_SIZE], to[BLOOM_ADDRESS_SIZE], text[256];
+	char from[BLOOM_ADDRESS_SIZE], to[BLOOM_ADDRESS_SIZE], text[200 + BLOOM_NOTE_SIZE];
 	bool log = may_log(rule, state->net);
 
 	if (!log && !trace_bloom_match_enabled())
 		return;
 	bloom_packet_address(from, skb, state->pf, BLOOM_MATCH_SRC);
 	bloom_packet_address(to, skb, state->pf, BLOOM_MATCH_DST);
-	snprintf(text, sizeof(text), "list=%s match=%s src=%s dst=%s", rule->spec.list,
-		 match == BLOOM_MATCH_SRC ? "src" : "dst", from, to);
+	snprintf(text, sizeof(text), "list=%s match=%s src=%s dst=%s%s%s", rule->spec.list,
+		 match_names[__ffs(match)], from, to, *name ? " name=" : "", name);
 	trace_bloom_match(state->net->ns.inum, rule->spec.id, text);
 	if (log)
 		pr_info("bloom: rule=%llu %s\n", rule->spec.id, text);
@@ -42,7 +44,15 @@ static noinline void report(struct bloom_rule *rule, u32 match, const struct sk_
 static noinline unsigned int judge(const struct bloom_chain *chain, struct bloom_rule *rule,
 				   struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	u32 match = bloom_packet_match(rule->bloom, skb, state->pf, rule->spec.matches);
+	bool reports = rule->spec.flags & BLOOM_RULE_LOG || trace_bloom_match_enabled();
+	char name[BLOOM_NOTE_SIZE] __uninitialized;
+	u32 match;
+
+	*name = '\0';
+	match = bloom_packet_match(rule->matcher, skb, state->pf, reports ? name : NULL);
+	/* Its sender will try again. A mark is there for some later rule to drop by. */
+	if (unlikely(match == BLOOM_MATCH_REFUSED))
+		return rule->spec.action == BLOOM_ACTION_COUNT ? NF_ACCEPT : NF_DROP;
 
 	/* One rule must not swallow another's refusal. */
 	if (!match || bloom_is_neighbour_discovery(skb, state) ||
@@ -50,8 +60,8 @@ static noinline unsigned int judge(const struct bloom_chain *chain, struct bloom
 		return NF_ACCEPT;
 
 	bloom_cpu_add(rule->stats->matched, 1);
-	if (rule->spec.flags & BLOOM_RULE_LOG || trace_bloom_match_enabled())
-		report(rule, match, skb, state);
+	if (reports)
+		report(rule, match, name, skb, state);
 
 	switch (rule->spec.action) {
 	case BLOOM_ACTION_COUNT:
@@ -77,8 +87,7 @@ unsigned int bloom_hook(void *priv, struct sk_buff *skb, const struct nf_hook_st
 		    !is_named(state->out, rule->spec.interface))
 			continue;
 		bloom_cpu_add(rule->stats->packets, 1);
-		if (likely(state->pf == NFPROTO_IPV4 &&
-			   bloom_packet_is_clear(rule->bloom, skb, rule->spec.matches)))
+		if (likely(state->pf == NFPROTO_IPV4 && bloom_packet_is_clear(rule->matcher, skb)))
 			continue;
 		if (judge(chain, rule, skb, state) == NF_DROP)
 			return NF_DROP;

@@ -4,14 +4,46 @@
 #include <linux/export.h>
 
 #include "core/filter.h"
+#include "flows.h"
 #include "packet.h"
 #include "registry.h"
 
-struct bloom *bloom_packet_hold(struct net *net, const char *name, bool must_be_filter)
+struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches, bool adds)
 {
-	return bloom_registry_hold(net, name, must_be_filter ? &bloom_filter_ops : NULL);
+	struct bloom_matcher *matcher;
+	int err;
+
+	if (!matches || matches & ~(BLOOM_MATCH_ADDRESSES | (adds ? 0 : BLOOM_MATCH_NAMES)))
+		return ERR_PTR(-EINVAL);
+	matcher = kzalloc(sizeof(*matcher), BLOOM_GFP);
+	if (!matcher)
+		return ERR_PTR(-ENOMEM);
+	matcher->matches = matches;
+	matcher->bloom = bloom_registry_hold(net, name, adds ? &bloom_filter_ops : NULL);
+	err = PTR_ERR_OR_ZERO(matcher->bloom);
+	if (err)
+		goto free_matcher;
+	if (matches & BLOOM_MATCH_NAMES)
+		matcher->flows = bloom_flows_get(net);
+	err = PTR_ERR_OR_ZERO(matcher->flows);
+	if (!err)
+		return matcher;
+
+	bloom_put(matcher->bloom);
+free_matcher:
+	kfree(matcher);
+	return ERR_PTR(err);
 }
-EXPORT_SYMBOL_GPL(bloom_packet_hold);
+EXPORT_SYMBOL_GPL(bloom_matcher_create);
+
+void bloom_matcher_free(struct bloom_matcher *matcher)
+{
+	if (matcher->flows)
+		bloom_flows_put(matcher->flows);
+	bloom_put(matcher->bloom);
+	kfree(matcher);
+}
+EXPORT_SYMBOL_GPL(bloom_matcher_free);
 
 static __be32 ipv4_of(const struct sk_buff *skb, u32 match)
 {
@@ -62,25 +94,26 @@ static bool address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 fa
 	return bloom_blocks_ipv6(list, ipv6_of(skb, match));
 }
 
-u32 bloom_packet_match(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches)
+u32 bloom_packet_match(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
+		       char *note)
 {
 	u32 match;
 
 	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
-		if (matches & match && address_listed(bloom, skb, family, match))
+		if (matcher->matches & match && address_listed(matcher->bloom, skb, family, match))
 			return match;
-	return 0;
+	return matcher->flows ? bloom_packet_names(matcher, skb, family, note) : 0;
 }
 EXPORT_SYMBOL_GPL(bloom_packet_match);
 
-void bloom_packet_add(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches)
+void bloom_packet_add(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family)
 {
 	char text[BLOOM_ADDRESS_SIZE] __uninitialized;
 	u32 match;
 
 	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
-		if (matches & match)
-			bloom_add(bloom, text, bloom_packet_address(text, skb, family, match),
-				  BLOOM_ADD_FORCE);
+		if (matcher->matches & match)
+			bloom_add(matcher->bloom, text,
+				  bloom_packet_address(text, skb, family, match), BLOOM_ADD_FORCE);
 }
 EXPORT_SYMBOL_GPL(bloom_packet_add);

@@ -3,36 +3,75 @@
 #ifndef BLOOM_NET_PACKET_H
 #define BLOOM_NET_PACKET_H
 
-#include <linux/ip.h>
-#include <linux/ipv6.h>
 #include <linux/netfilter.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
 
 #include "core/list.h"
 #include "handle.h"
 
-/* Holds a blocklist or a filter for bloom_put(). May sleep. */
-struct bloom *bloom_packet_hold(struct net *net, const char *name, bool must_be_filter);
+/**
+ * struct bloom_matcher - what a rule looks for
+ * @bloom: its blocklist or filter
+ * @matches: a mask of enum bloom_packet_match
+ * @flows: the namespace's readers, if it looks for names
+ */
+struct bloom_matcher {
+	struct bloom *bloom;
+	u32 matches;
+	struct bloom_flows *flows;
+};
 
-/* Returns the first of @matches, a mask of enum bloom_packet_match, that is listed; or zero. */
-u32 bloom_packet_match(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches);
+/* These may sleep. With @adds, the name must be a filter's and @matches addresses. */
+struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches, bool adds);
+void bloom_matcher_free(struct bloom_matcher *matcher);
 
-/* Adds the addresses in @matches to a filter. */
-void bloom_packet_add(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 matches);
+/* In place of a match: the packet may hold part of a name, and cannot be remembered. */
+#define BLOOM_MATCH_REFUSED	BIT(31)
+#define BLOOM_NOTE_SIZE		128
+
+/* Returns a match that is listed, or zero. A listed name goes to @note, unless that is NULL. */
+u32 bloom_packet_match(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
+		       char *note);
+
+/* Its part for names. */
+u32 bloom_packet_names(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
+		       char *note);
+
+/* Adds the packet's addresses to the filter. */
+void bloom_packet_add(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family);
+
+/* Returns the offset of the transport header, or a negative value if the packet has none. */
+static inline int bloom_packet_transport(const struct sk_buff *skb, u8 family, u8 *protocol)
+{
+	int offset = skb_network_offset(skb);
+	__be16 fragment;
+
+	if (family == NFPROTO_IPV4) {
+		*protocol = ip_hdr(skb)->protocol;
+		return ip_hdr(skb)->frag_off & htons(IP_OFFSET) ? -1 : offset + 4 * ip_hdr(skb)->ihl;
+	}
+	*protocol = ipv6_hdr(skb)->nexthdr;
+	offset = ipv6_skip_exthdr(skb, offset + sizeof(struct ipv6hdr), protocol, &fragment);
+	return fragment & htons(IP6_OFFSET) ? -1 : offset;
+}
 
 /* Whether the filters alone show that an IPv4 packet is clear, as nearly all are. */
-static __always_inline bool bloom_packet_is_clear(struct bloom *bloom, const struct sk_buff *skb,
-						  u32 matches)
+static __always_inline bool bloom_packet_is_clear(const struct bloom_matcher *matcher,
+						  const struct sk_buff *skb)
 {
+	struct bloom *bloom = matcher->bloom;
+	u32 matches = matcher->matches;
 	const struct iphdr *ip = ip_hdr(skb);
 	const struct bloom_list *list;
 
-	if (bloom->ops != &bloom_list_ops)
+	if (matcher->flows || bloom->ops != &bloom_list_ops)
 		return false;
 	list = bloom_list_of(rcu_dereference(bloom->body));
 	if ((matches & BLOOM_MATCH_SRC && bloom_list_may_block(list, ntohl(ip->saddr))) ||
 	    (matches & BLOOM_MATCH_DST && bloom_list_may_block(list, ntohl(ip->daddr))))
 		return false;
-	bloom_cpu_add(bloom->stats->tests, 1 + (matches == BLOOM_MATCH_ALL));
+	bloom_cpu_add(bloom->stats->tests, 1 + (matches == BLOOM_MATCH_ADDRESSES));
 	return true;
 }
 

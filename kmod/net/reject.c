@@ -10,6 +10,7 @@
 #include <net/netfilter/ipv6/nf_reject.h>
 #include <net/tcp.h>
 
+#include "packet.h"
 #include "reject.h"
 
 #define HAS_IPV6 IS_ENABLED(CONFIG_IPV6)
@@ -48,26 +49,11 @@ void bloom_reject_put(void)
 	symbol_put(nf_send_reset);
 }
 
-/* Returns the offset of the transport header, or a negative value if the packet has none. */
-static int find_transport(const struct sk_buff *skb, u8 family, u8 *protocol)
-{
-	int offset = skb_network_offset(skb);
-	__be16 fragment;
-
-	if (family == NFPROTO_IPV4) {
-		*protocol = ip_hdr(skb)->protocol;
-		return ip_hdr(skb)->frag_off & htons(IP_OFFSET) ? -1 : offset + 4 * ip_hdr(skb)->ihl;
-	}
-	*protocol = ipv6_hdr(skb)->nexthdr;
-	offset = ipv6_skip_exthdr(skb, offset + sizeof(struct ipv6hdr), protocol, &fragment);
-	return fragment & htons(IP6_OFFSET) ? -1 : offset;
-}
-
 /* Byte @at of the transport header if that is of @wanted, or a negative value. */
 static int transport_byte(const struct sk_buff *skb, u8 family, u8 wanted, int at)
 {
 	u8 protocol, byte;
-	int offset = find_transport(skb, family, &protocol);
+	int offset = bloom_packet_transport(skb, family, &protocol);
 
 	if (offset < 0 || protocol != wanted || skb_copy_bits(skb, offset + at, &byte, 1))
 		return -1;

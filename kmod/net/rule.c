@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bloom.h>
 #include <linux/netfilter_ipv4.h>
 #include <net/netns/generic.h>
 
@@ -25,7 +24,6 @@ static unsigned int ruleset_id __read_mostly;
 static bool spec_valid(const struct bloom_rule_spec *spec)
 {
 	if (spec->hook >= HOOKS || spec->action > BLOOM_ACTION_MARK || spec->flags & ~BLOOM_RULE_LOG ||
-	    !spec->matches || spec->matches & ~BLOOM_MATCH_ALL ||
 	    (spec->interface[0] && !dev_valid_name(spec->interface)))
 		return false;
 	if (spec->action == BLOOM_ACTION_MARK)
@@ -43,13 +41,13 @@ static struct bloom_rule *create_rule(struct net *net, const struct bloom_rule_s
 	rule->stats = alloc_percpu_gfp(struct bloom_rule_stats, BLOOM_GFP);
 	if (!rule->stats)
 		goto free_rule;
-	rule->bloom = bloom_packet_hold(net, spec->list, false);
-	err = PTR_ERR_OR_ZERO(rule->bloom);
+	rule->matcher = bloom_matcher_create(net, spec->list, spec->matches, false);
+	err = PTR_ERR_OR_ZERO(rule->matcher);
 	if (err)
 		goto free_stats;
 	err = spec->action == BLOOM_ACTION_REJECT ? bloom_reject_get() : 0;
 	if (err)
-		goto put_list;
+		goto free_matcher;
 
 	/* Padded with zeroes, so that equal rules are equal bytes. */
 	rule->spec = *spec;
@@ -59,8 +57,8 @@ static struct bloom_rule *create_rule(struct net *net, const struct bloom_rule_s
 	ratelimit_set_flags(&rule->log_limit, RATELIMIT_MSG_ON_RELEASE);
 	return rule;
 
-put_list:
-	bloom_put(rule->bloom);
+free_matcher:
+	bloom_matcher_free(rule->matcher);
 free_stats:
 	free_percpu(rule->stats);
 free_rule:
@@ -72,7 +70,7 @@ static void free_rule(struct bloom_rule *rule)
 {
 	if (rule->spec.action == BLOOM_ACTION_REJECT)
 		bloom_reject_put();
-	bloom_put(rule->bloom);
+	bloom_matcher_free(rule->matcher);
 	free_percpu(rule->stats);
 	kfree(rule);
 }

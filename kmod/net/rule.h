@@ -16,14 +16,14 @@ struct bloom_rule_stats {
 /**
  * struct bloom_rule - one rule
  * @node: in its hook's chain
- * @bloom: its list, held
+ * @matcher: what it looks for
  * @stats: its counters
  * @spec: what the user asked for, and its id
  * @log_limit: for BLOOM_RULE_LOG
  */
 struct bloom_rule {
 	struct list_head node;
-	struct bloom *bloom;
+	struct bloom_matcher *matcher;
 	struct bloom_rule_stats __percpu *stats;
 	struct bloom_rule_spec spec;
 	struct ratelimit_state log_limit;

@@ -2,22 +2,20 @@
 /* The iptables match "bloom" and target "BLOOM". */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/bloom.h>
 #include <linux/module.h>
 #include <linux/netfilter/x_tables.h>
-#include <uapi/linux/netfilter/xt_bloom.h>
 
 #include "packet.h"
+#include <uapi/linux/netfilter/xt_bloom.h>
 
 static int hold(struct net *net, struct xt_bloom_info *info, bool is_target)
 {
-	if (!info->matches || info->matches & ~BLOOM_MATCH_ALL ||
-	    info->flags & ~(is_target ? 0 : XT_BLOOM_INVERT))
+	if (info->flags & ~(is_target ? 0 : XT_BLOOM_INVERT))
 		return -EINVAL;
-	info->bloom = bloom_packet_hold(net, info->name, is_target);
-	if (info->bloom == ERR_PTR(-ENOENT))
+	info->matcher = bloom_matcher_create(net, info->name, info->matches, is_target);
+	if (info->matcher == ERR_PTR(-ENOENT))
 		pr_info_ratelimited("no list or filter is named %s\n", info->name);
-	return PTR_ERR_OR_ZERO(info->bloom);
+	return PTR_ERR_OR_ZERO(info->matcher);
 }
 
 static int match_check(const struct xt_mtchk_param *par)
@@ -27,15 +25,19 @@ static int match_check(const struct xt_mtchk_param *par)
 
 static void match_destroy(const struct xt_mtdtor_param *par)
 {
-	bloom_put(((struct xt_bloom_info *)par->matchinfo)->bloom);
+	bloom_matcher_free(((struct xt_bloom_info *)par->matchinfo)->matcher);
 }
 
 static bool match(const struct sk_buff *skb, struct xt_action_param *par)
 {
 	const struct xt_bloom_info *info = par->matchinfo;
-	bool listed = bloom_packet_match(info->bloom, skb, xt_family(par), info->matches);
+	u32 listed = bloom_packet_match(info->matcher, skb, xt_family(par), NULL);
 
-	return listed != !!(info->flags & XT_BLOOM_INVERT);
+	if (unlikely(listed == BLOOM_MATCH_REFUSED)) {
+		par->hotdrop = true;
+		return false;
+	}
+	return !listed == !!(info->flags & XT_BLOOM_INVERT);
 }
 
 static int target_check(const struct xt_tgchk_param *par)
@@ -45,14 +47,14 @@ static int target_check(const struct xt_tgchk_param *par)
 
 static void target_destroy(const struct xt_tgdtor_param *par)
 {
-	bloom_put(((struct xt_bloom_info *)par->targinfo)->bloom);
+	bloom_matcher_free(((struct xt_bloom_info *)par->targinfo)->matcher);
 }
 
 static unsigned int target(struct sk_buff *skb, const struct xt_action_param *par)
 {
 	const struct xt_bloom_info *info = par->targinfo;
 
-	bloom_packet_add(info->bloom, skb, xt_family(par), info->matches);
+	bloom_packet_add(info->matcher, skb, xt_family(par));
 	return XT_CONTINUE;
 }
 
@@ -61,7 +63,7 @@ static unsigned int target(struct sk_buff *skb, const struct xt_action_param *pa
 	.family = pf,							\
 	.kind = kind,							\
 	.kind##size = sizeof(struct xt_bloom_info),			\
-	.usersize = offsetof(struct xt_bloom_info, bloom),		\
+	.usersize = offsetof(struct xt_bloom_info, matcher),		\
 	.checkentry = kind##_check,					\
 	.destroy = kind##_destroy,					\
 	.me = THIS_MODULE,						\

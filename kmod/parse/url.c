@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "url.h"
 
-static u32 digit_value(u8 c)
-{
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	c = bloom_lower(c);
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10U : U32_MAX;
-}
-
 /* Copies @text without its outer blanks, tabs, line ends and fragment. */
 static size_t strip(u8 *to, const u8 *text, size_t len)
 {
@@ -30,8 +22,8 @@ static size_t unescape(u8 *text, size_t len)
 	for (i = 0; i < len; i++) {
 		text[n++] = text[i];
 		while (n >= 3 && text[n - 3] == '%' &&
-		       (digit_value(text[n - 2]) | digit_value(text[n - 1])) < 16) {
-			text[n - 3] = digit_value(text[n - 2]) << 4 | digit_value(text[n - 1]);
+		       (bloom_hex_digit(text[n - 2]) | bloom_hex_digit(text[n - 1])) < 16) {
+			text[n - 3] = bloom_hex_digit(text[n - 2]) << 4 | bloom_hex_digit(text[n - 1]);
 			n -= 2;
 		}
 	}
@@ -74,15 +66,15 @@ static bool parse_numeric_host(const u8 *at, const u8 *end, struct bloom_addr *a
 	u64 part;
 
 	for (;; at++) {
-		if (digit_value(*at) > 9)
+		if (bloom_hex_digit(*at) > 9)
 			return false;
 		base = *at == '0' ? 8 : 10;
 		if (base == 8 && end - at > 1 && at[1] == 'x') {
 			base = 16;
 			at += 2;
 		}
-		for (part = 0; at < end && digit_value(*at) < base && part <= U32_MAX; at++)
-			part = part * base + digit_value(*at);
+		for (part = 0; at < end && bloom_hex_digit(*at) < base && part <= U32_MAX; at++)
+			part = part * base + bloom_hex_digit(*at);
 		if (at == end)
 			break;
 		shift -= 8;
@@ -220,4 +212,16 @@ bool bloom_parse_url(struct bloom_url *url, const char *text, size_t len, u8 *sc
 bool bloom_parse_query(struct bloom_url *url, const char *text, size_t len, u8 *scratch)
 {
 	return parse(url, text, len, scratch, false);
+}
+
+void bloom_printable(char *to, size_t size, const u8 *text, size_t len)
+{
+	const char *last = to + size - sizeof("%00");
+
+	for (; len && to <= last; len--, text++)
+		if (*text > ' ' && *text < 127)
+			*to++ = *text;
+		else
+			to += sprintf(to, "%%%02X", *text);
+	*to = '\0';
 }

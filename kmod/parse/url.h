@@ -41,6 +41,15 @@ static inline u8 bloom_lower(u8 c)
 	return c | ((u8)(c - 'A') < 26) << 5;
 }
 
+/* U32_MAX for any other character. */
+static inline u32 bloom_hex_digit(u8 c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c = bloom_lower(c);
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10U : U32_MAX;
+}
+
 static inline struct bloom_query bloom_name_query(const char *name, size_t len)
 {
 	return (struct bloom_query){
@@ -48,6 +57,9 @@ static inline struct bloom_query bloom_name_query(const char *name, size_t len)
 		.host_len = len - (len && name[len - 1] == '.'),
 	};
 }
+
+/* Copies a stranger's @text as one word of visible ASCII, cut to fit @size. */
+void bloom_printable(char *to, size_t size, const u8 *text, size_t len);
 
 /*
  * Takes time linear in @len. The path goes to @scratch, which has @len bytes and

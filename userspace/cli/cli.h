@@ -110,6 +110,7 @@ enum status cmd_load(const struct args *args);
 void preview_list(struct kbloom *list, struct kbloom *old);
 
 /* cmd_blocklist.c */
+const char *verdict_name(enum bloom_verdict verdict);
 enum status cmd_check(const struct args *args);
 enum status cmd_block(const struct args *args);
 enum status cmd_allow(const struct args *args);
@@ -120,5 +121,9 @@ enum status cmd_dump(const struct args *args);
 enum status cmd_rule_add(const struct args *args);
 enum status cmd_rule_remove(const struct args *args);
 enum status cmd_rule_list(const struct args *args);
+enum status cmd_rule_stats(const struct args *args);
+
+/* cmd_scan.c */
+enum status cmd_scan(const struct args *args);
 
 #endif /* BLOOMCTL_CLI_H */

@@ -9,11 +9,13 @@ struct checker {
 	bool bad_query;
 };
 
+const char *verdict_name(enum bloom_verdict verdict)
+{
+	return verdict == BLOOM_BLOCKED ? "blocked" : verdict == BLOOM_ALLOWED ? "allowed" : "clear";
+}
+
 static enum status check_query(struct checker *checker, const char *query, size_t len)
 {
-	static const char * const verdicts[] = {
-		[BLOOM_CLEAR] = "clear\t", [BLOOM_ALLOWED] = "allowed\t", [BLOOM_BLOCKED] = "blocked\t",
-	};
 	static struct kbloom_reason reason;
 	int verdict = kbloom_check(checker->list, query, len, &reason);
 	size_t i;
@@ -24,7 +26,8 @@ static enum status check_query(struct checker *checker, const char *query, size_
 		return verdict == -EINVAL ? STATUS_OK : STATUS_ERROR;
 	}
 	checker->blocked |= verdict == BLOOM_BLOCKED;
-	fputs_unlocked(verdicts[verdict], stdout);
+	fputs_unlocked(verdict_name(verdict), stdout);
+	putchar_unlocked('\t');
 	/* The canonical form ignores these, and they would break up the line. */
 	for (i = 0; i < len; i++)
 		if (query[i] != '\t' && query[i] != '\n')

@@ -66,7 +66,7 @@ static enum status parse_rule(const struct args *args, struct bloom_rule_spec *r
 			    args->value[OPT_HOOK]);
 	rule->matches = parse_matches(args->value[OPT_MATCH]);
 	if (!rule->matches)
-		return fail("--match must be src, dst or src,dst, not \"%s\"", args->value[OPT_MATCH]);
+		return fail("--match must be " MATCH_CHOICES ", not \"%s\"", args->value[OPT_MATCH]);
 	if (interface && (!*interface || strlen(interface) >= sizeof(rule->interface)))
 		return fail("an interface's name has 1 to 15 bytes");
 	strcpy(rule->interface, interface ?: "");
@@ -129,4 +129,25 @@ enum status cmd_rule_list(const struct args *args)
 		return show_table(args, rows, columns);
 	json_object_put(rows);
 	return check(ret);
+}
+
+enum status cmd_rule_stats(const struct args *args)
+{
+	struct bloom_inspection inspection;
+	json_object *object;
+	char name[32];
+	size_t i;
+
+	if (check(kbloom_inspection(&inspection)))
+		return STATUS_ERROR;
+	object = json_object_new_object();
+	put_count(object, "flows", inspection.flows);
+	put_count(object, "bytes", inspection.bytes);
+	for (i = 0; i < ARRAY_SIZE(inspection.unreadable); i++) {
+		snprintf(name, sizeof(name), "unreadable_%s", match_names[__ffs64(BLOOM_MATCH_DNS) + i]);
+		put_count(object, name, inspection.unreadable[i]);
+	}
+	put_count(object, "refused", inspection.refused);
+	put_count(object, "forgotten", inspection.forgotten);
+	return show_record(args, object);
 }

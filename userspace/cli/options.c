@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "core/fields.h"
+#include "match_names.h"
 
 /* getopt's value for an option without a letter is this plus its id. */
 #define LONG_ONLY 256
@@ -35,7 +36,7 @@ static const struct {
 	[OPT_FORCE] = { "force", NULL, "take empty, mostly unreadable or shrunken input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
 	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
-	[OPT_MATCH] = { "match", "WHAT", "src, dst or src,dst" },
+	[OPT_MATCH] = { "match", "WHAT", MATCH_CHOICES },
 	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },
 	[OPT_INTERFACE] = { "interface", "NAME", "only packets that arrive on it or leave by it" },
 	[OPT_LOG] = { "log", NULL, "log matches, ten in five seconds at most" },

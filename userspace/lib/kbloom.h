@@ -228,6 +228,8 @@ int kbloom_rule_remove(__u64 id);
 /* Describes the next rule after rule->id, which starts at zero. Returns 1, or 0 after the last. */
 int kbloom_rule_next(struct bloom_rule_spec *rule);
 
+int kbloom_inspection(struct bloom_inspection *inspection);
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,9 +6,10 @@
 #include <linux/bloom.h>
 #include <string.h>
 
-#define MATCH_TEXT_SIZE 64
+#define MATCH_TEXT_SIZE	64
+#define MATCH_CHOICES	"any of src,dst,dns,http,tls,quic"
 
-static const char * const match_names[] = { "src", "dst", NULL };
+static const char * const match_names[] = { BLOOM_MATCH_WORDS, NULL };
 
 /* Returns zero unless @text is names with commas between. */
 static inline __u32 parse_matches(const char *text)

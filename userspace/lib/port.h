@@ -6,6 +6,8 @@
 #ifndef KBLOOM_PORT_H
 #define KBLOOM_PORT_H
 
+#include <nettle/aes.h>
+#include <sodium/crypto_hash_sha256.h>
 #include <time.h>
 
 #define XXH_INLINE_ALL
@@ -82,6 +84,8 @@ void bloom_host_free(struct bloom_host *host, void *memory, u64 size);
 
 #define bloom_zalloc(size)		calloc(1, size)
 #define bloom_free(memory)		free(memory)
+#define bloom_atomic_alloc(size)	malloc(size)
+#define bloom_atomic_free(memory)	free(memory)
 
 int bloom_random(void *buffer, size_t len);
 
@@ -104,5 +108,13 @@ struct bloom_checksum {
 #define bloom_checksum_init(sum)		XXH64_reset(&(sum)->state, 0)
 #define bloom_checksum_update(sum, data, len)	XXH64_update(&(sum)->state, data, len)
 #define bloom_checksum_value(sum)		XXH64_digest(&(sum)->state)
+
+struct bloom_aes {
+	struct aes128_ctx context;
+};
+
+#define bloom_aes_init(aes, key)		aes128_set_encrypt_key(&(aes)->context, key)
+#define bloom_aes_encrypt(aes, to, from)	aes128_encrypt(&(aes)->context, 16, to, from)
+#define bloom_sha256(data, len, hash)		crypto_hash_sha256(hash, data, len)
 
 #endif /* KBLOOM_PORT_H */

@@ -10,7 +10,8 @@ int kbloom_rule_add(struct bloom_rule_spec *rule)
 	if (ret == -ENOSPC)
 		return kb_fail(ret, "a namespace has at most %d rules", BLOOM_MAX_RULES);
 	if (ret == -ENOPKG)
-		return kb_fail(ret, "reject needs the kernel's modules nf_reject_ipv4 and nf_reject_ipv6");
+		return kb_fail(ret,
+			       "the kernel lacks nf_reject_ipv4 and 6, which reject needs, or nf_defrag_ipv4 and 6, which names need");
 	if (ret == -EINVAL && bloom_name_valid(rule->list))
 		return kb_fail(ret, "the rule has an invalid hook, match, action, mark or interface name");
 	return ret;
@@ -27,4 +28,9 @@ int kbloom_rule_remove(__u64 id)
 int kbloom_rule_next(struct bloom_rule_spec *rule)
 {
 	return kb_device_next(BLOOM_IOC_RULE_NEXT, rule);
+}
+
+int kbloom_inspection(struct bloom_inspection *inspection)
+{
+	return kb_device_ask(BLOOM_IOC_INSPECTION, inspection);
 }

@@ -31,7 +31,7 @@ static void match_help(void)
 {
 	puts("bloom match options:\n"
 	     "[!] --bloom-name LIST    a blocklist or filter, made with bloomctl\n"
-	     "    --bloom-match WHAT   src, dst or src,dst: match if any is listed");
+	     "    --bloom-match WHAT   " MATCH_CHOICES ": match if one is listed");
 }
 
 static void target_help(void)
@@ -70,9 +70,9 @@ static void parse(struct xt_option_call *call, bool is_target)
 		return;
 	}
 	info->matches = parse_matches(call->arg);
-	if (!info->matches)
-		xtables_error(PARAMETER_PROBLEM, "--%s must be src, dst or src,dst, not \"%s\"",
-			      call->entry->name, call->arg);
+	if (!info->matches || (is_target && info->matches & BLOOM_MATCH_NAMES))
+		xtables_error(PARAMETER_PROBLEM, "--%s must be %s, not \"%s\"", call->entry->name,
+			      is_target ? "src, dst or src,dst" : MATCH_CHOICES, call->arg);
 }
 
 static void match_parse(struct xt_option_call *call)
@@ -120,7 +120,7 @@ static void target_print(const void *ip, const struct xt_entry_target *target, i
 	.version = XTABLES_VERSION,					\
 	.family = NFPROTO_UNSPEC,					\
 	.size = XT_ALIGN(sizeof(struct xt_bloom_info)),			\
-	.userspacesize = offsetof(struct xt_bloom_info, bloom),		\
+	.userspacesize = offsetof(struct xt_bloom_info, matcher),		\
 	.help = kind##_help,						\
 	.print = kind##_print,						\
 	.save = kind##_save,						\

@@ -235,9 +235,16 @@ enum bloom_hook {
 enum bloom_packet_match {
 	BLOOM_MATCH_SRC = 1 << 0,
 	BLOOM_MATCH_DST = 1 << 1,
+	BLOOM_MATCH_DNS = 1 << 2,
+	BLOOM_MATCH_HTTP = 1 << 3,
+	BLOOM_MATCH_TLS = 1 << 4,
+	BLOOM_MATCH_QUIC = 1 << 5,
 };
 
-#define BLOOM_MATCH_ALL		(BLOOM_MATCH_SRC | BLOOM_MATCH_DST)
+#define BLOOM_MATCH_WORDS	"src", "dst", "dns", "http", "tls", "quic"
+#define BLOOM_MATCH_ADDRESSES	(BLOOM_MATCH_SRC | BLOOM_MATCH_DST)
+#define BLOOM_MATCH_NAMES	(BLOOM_MATCH_DNS | BLOOM_MATCH_HTTP | \
+				 BLOOM_MATCH_TLS | BLOOM_MATCH_QUIC)
 
 enum bloom_action {
 	BLOOM_ACTION_DROP,
@@ -276,6 +283,22 @@ struct bloom_rule_spec {
 	__u64 matched;
 };
 
+/**
+ * struct bloom_inspection - how the reading of names fares, while any rule wants them
+ * @flows: connections that are remembered
+ * @bytes: their memory
+ * @unreadable: packets that looked like DNS, HTTP, TLS or QUIC and could not be read
+ * @refused: packets that could not be remembered, which all but counting rules drop
+ * @forgotten: connections that were pushed out within a message, or after a listed one
+ */
+struct bloom_inspection {
+	__u64 flows;
+	__u64 bytes;
+	__u64 unreadable[4];
+	__u64 refused;
+	__u64 forgotten;
+};
+
 #define BLOOM_IOC_MAGIC		0xBF
 
 /* For anyone who can open the device. */
@@ -285,6 +308,7 @@ struct bloom_rule_spec {
 #define BLOOM_IOC_TEST_BATCH	_IOWR(BLOOM_IOC_MAGIC, 3, struct bloom_ioc_batch)
 #define BLOOM_IOC_CHECK		_IOWR(BLOOM_IOC_MAGIC, 14, struct bloom_ioc_check)
 #define BLOOM_IOC_RULE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 15, struct bloom_rule_spec)
+#define BLOOM_IOC_INSPECTION	_IOR(BLOOM_IOC_MAGIC, 18, struct bloom_inspection)
 
 /* For CAP_NET_ADMIN. */
 #define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)

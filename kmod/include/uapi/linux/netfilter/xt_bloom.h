@@ -13,7 +13,7 @@ struct xt_bloom_info {
 	__u32 flags;
 
 	/* The kernel's own. */
-	struct bloom *bloom __attribute__((aligned(8)));
+	struct bloom_matcher *matcher __attribute__((aligned(8)));
 };
 
 #endif /* _UAPI_XT_BLOOM_H */

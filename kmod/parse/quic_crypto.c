@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* HMAC and GCM are built here on SHA-256 and AES, as the kernel's own may sleep to take a key. */
+#include "quic_crypto.h"
+
+#define HASH_SIZE	32
+#define HASH_BLOCK	64
+#define BLOCK		16
+
+/* Neither @key nor @data is longer than a hash. */
+static void hmac(u8 *mac, const u8 *key, size_t key_len, const u8 *data, size_t len)
+{
+	u8 buffer[HASH_BLOCK + HASH_SIZE] = {};
+	size_t i;
+
+	memcpy(buffer, key, key_len);
+	for (i = 0; i < HASH_BLOCK; i++)
+		buffer[i] ^= 0x36;
+	memcpy(buffer + HASH_BLOCK, data, len);
+	bloom_sha256(buffer, HASH_BLOCK + len, mac);
+
+	for (i = 0; i < HASH_BLOCK; i++)
+		buffer[i] ^= 0x36 ^ 0x5c;
+	memcpy(buffer + HASH_BLOCK, mac, HASH_SIZE);
+	bloom_sha256(buffer, sizeof(buffer), mac);
+}
+
+/* HKDF-Expand-Label, of one block and with no context. */
+static void expand(u8 *to, size_t len, const u8 *secret, const char *prefix, const char *label)
+{
+	u8 info[HASH_SIZE] = { 0, len }, mac[HASH_SIZE];
+	int n = snprintf((char *)info + 3, sizeof(info) - 3, "tls13 %s %s", prefix, label);
+
+	info[2] = n;
+	info[n + 4] = 1;
+	hmac(mac, secret, HASH_SIZE, info, n + 5);
+	memcpy(to, mac, len);
+}
+
+void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid, size_t cid_len)
+{
+	static const u8 salts[2][20] = {
+		{ 0x38, 0x76, 0x2c, 0xf7, 0xf5, 0x59, 0x34, 0xb3, 0x4d, 0x17,
+		  0x9a, 0xe6, 0xa4, 0xc8, 0x0c, 0xad, 0xcc, 0xbb, 0x7f, 0x0a },
+		{ 0x0d, 0xed, 0xe3, 0xde, 0xf7, 0x00, 0xa6, 0xdb, 0x81, 0x93,
+		  0x81, 0xbe, 0x6e, 0x26, 0x9d, 0xcb, 0xf9, 0xbd, 0x2e, 0xd9 },
+	};
+	const char *prefix = version == BLOOM_QUIC_V2 ? "quicv2" : "quic";
+	u8 secret[HASH_SIZE];
+
+	hmac(secret, salts[version == BLOOM_QUIC_V2], sizeof(*salts), cid, cid_len);
+	expand(secret, sizeof(secret), secret, "client", "in");
+	expand(keys->key, sizeof(keys->key), secret, prefix, "key");
+	expand(keys->iv, sizeof(keys->iv), secret, prefix, "iv");
+	expand(keys->hp, sizeof(keys->hp), secret, prefix, "hp");
+}
+
+/* GCM's field has its lowest power in the top bit. Multiplies by x^@bits, 1 to 4. */
+static __always_inline void times_x(u64 *element, unsigned int bits)
+{
+	u64 carry = element[1] << (64 - bits);
+
+	element[1] = element[1] >> bits | element[0] << (64 - bits);
+	element[0] = element[0] >> bits ^ carry ^ carry >> 1 ^ carry >> 2 ^ carry >> 7;
+}
+
+/* The hash key times each polynomial of four bits. */
+static void ghash_start(struct bloom_quic_cipher *cipher)
+{
+	u8 key[BLOCK] = {};
+	unsigned int bit, i;
+	u64 power[2];
+
+	bloom_aes_encrypt(&cipher->aes, key, key);
+	power[0] = get_unaligned_be64(key);
+	power[1] = get_unaligned_be64(key + 8);
+	memset(cipher->multiples, 0, sizeof(cipher->multiples));
+	for (bit = 8; bit; bit /= 2, times_x(power, 1)) {
+		for (i = bit; i < 16; i = (i + 1) | bit) {
+			cipher->multiples[i][0] ^= power[0];
+			cipher->multiples[i][1] ^= power[1];
+		}
+	}
+}
+
+static void ghash_block(const struct bloom_quic_cipher *cipher, u64 *sum, u64 high, u64 low)
+{
+	u64 product[2] = {}, bits;
+	int half, i;
+
+	for (half = 0; half < 2; half++) {
+		bits = half ? sum[0] ^ high : sum[1] ^ low;
+		for (i = 0; i < 16; i++, bits >>= 4) {
+			times_x(product, 4);
+			product[0] ^= cipher->multiples[bits & 15][0];
+			product[1] ^= cipher->multiples[bits & 15][1];
+		}
+	}
+	memcpy(sum, product, sizeof(product));
+}
+
+static void ghash(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *data, u32 len)
+{
+	u8 last[BLOCK] = {};
+
+	for (; len >= BLOCK; len -= BLOCK, data += BLOCK)
+		ghash_block(cipher, sum, get_unaligned_be64(data), get_unaligned_be64(data + 8));
+	memcpy(last, data, len);
+	if (len)
+		ghash_block(cipher, sum, get_unaligned_be64(last), get_unaligned_be64(last + 8));
+}
+
+/* Returns where the header ends. The packet number, a first few, goes into @nonce. */
+static u32 unmask_header(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
+			 u8 *packet, u32 number_at, u8 *nonce)
+{
+	u32 number_len, i;
+	u8 mask[BLOCK];
+
+	bloom_aes_init(&cipher->aes, keys->hp);
+	bloom_aes_encrypt(&cipher->aes, mask, packet + number_at + 4);
+	packet[0] ^= mask[0] & 15;
+	number_len = (packet[0] & 3) + 1;
+	memcpy(nonce, keys->iv, sizeof(keys->iv));
+	for (i = 0; i < number_len; i++) {
+		packet[number_at + i] ^= mask[1 + i];
+		nonce[sizeof(keys->iv) - number_len + i] ^= packet[number_at + i];
+	}
+	return number_at + number_len;
+}
+
+u32 bloom_quic_open(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
+		    u8 *packet, u32 number_at, u32 len)
+{
+	u32 header, end = len - BLOOM_QUIC_TAG, at, i;
+	u8 counter[BLOCK], pad[BLOCK];
+	u64 sum[2] = {};
+
+	header = unmask_header(cipher, keys, packet, number_at, counter);
+	bloom_aes_init(&cipher->aes, keys->key);
+	ghash_start(cipher);
+	ghash(cipher, sum, packet, header);
+	ghash(cipher, sum, packet + header, end - header);
+	ghash_block(cipher, sum, 8ULL * header, 8ULL * (end - header));
+
+	put_unaligned_be32(1, counter + 12);
+	bloom_aes_encrypt(&cipher->aes, pad, counter);
+	if ((sum[0] ^ get_unaligned_be64(pad)) != get_unaligned_be64(packet + end) ||
+	    (sum[1] ^ get_unaligned_be64(pad + 8)) != get_unaligned_be64(packet + end + 8))
+		return 0;
+
+	/* The last block runs into the tag, which has done its work. */
+	for (at = header; at < end; at += BLOCK) {
+		put_unaligned_be32(2 + (at - header) / BLOCK, counter + 12);
+		bloom_aes_encrypt(&cipher->aes, pad, counter);
+		for (i = 0; i < BLOCK; i += 8)
+			put_unaligned_le64(get_unaligned_le64(packet + at + i) ^
+					   get_unaligned_le64(pad + i), packet + at + i);
+	}
+	return header;
+}
