@@ -14,11 +14,14 @@ $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkblo
 $(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
 	$(bpf)
 
+$(O)/tests/inject: $(O)/obj/tests/vm/inject.o
+	$(link) -lpcap
+
 $(O)/tests/bpf_map: $(O)/obj/tests/bench/bpf_map.o $(O)/libkbloom.a
 	$(link) -lbpf
 
 .PHONY: test-programs bench-programs
-test-programs: tools examples $(addprefix $(O)/tests/,unit guest kfuncs.bpf.o)
+test-programs: tools examples $(addprefix $(O)/tests/,unit guest inject kfuncs.bpf.o)
 bench-programs: tools $(O)/tests/bpf_map
 
 deps:

@@ -9,7 +9,7 @@ ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic
 	     -fno-strict-aliasing -MMD $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
 LIB_LIBS := -lsodium -lidn2 -lnettle
-CLI_LIBS := -lz -ljson-c -lpcap -lm
+CLI_LIBS := -lz -ljson-c -lpcap -lm -pthread
 
 LIB_SOURCES := $(wildcard kmod/core/*.c kmod/parse/*.c userspace/lib/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)

@@ -98,12 +98,12 @@ static bool next_field(struct bloom_tls *tls)
 	}
 }
 
-/* A name that was read counts, even if the rest makes no sense. */
+/* A name that was read counts even if the rest makes no sense. A hello without one has "". */
 static void end_hello(struct bloom_reader *reader, bool whole)
 {
 	const struct bloom_piece name = { reader->text, reader->text_len };
 
-	if (reader->tls.named)
+	if (reader->tls.named || whole)
 		bloom_reader_name(reader, &name, 1);
 	if (whole)
 		bloom_reader_finish(reader, BLOOM_READER_DONE);

@@ -41,7 +41,7 @@ load common
 	printf '\xff\xfea\0\n\0' | refuses UTF-16 bloomctl build "$A"
 	printf 'a\rb\r' | refuses "CR alone" bloomctl build "$A"
 	seq 100000 | gzip | head -c 9999 | refuses "cut short" bloomctl build "$A"
-	printf 'a\n%65536s\n' x | refuses "standard input:2: the line has 65536" bloomctl build "$A"
+	printf 'a\n%65536s\n' x | refuses "standard input:2: the key has 65536" bloomctl build "$A"
 	head -c 70M /dev/zero | refuses "longer than 64 MiB" bloomctl build "$A"
 	[ ! -e "$A" ]
 	printf '%65535s\r\n' x | bloomctl build "$A"

@@ -48,3 +48,15 @@ blocked() {
 	same "$(sed 's|^|https://|' "$urls" | blocked "$A" | wc -l)" 19181
 	same "$(sed 's|[/?].*||' "$urls" | blocked "$A" | wc -l)" 0
 }
+
+@test "scan finds the names that tshark does" {
+	need_data
+	printf '%s\n' '*.google.com' bro.org/download/ us.v27.distributed.net |
+		bloomctl blocklist load "$A" -
+	for capture in "$DATA"/captures/*.pcap; do
+		bloomctl blocklist scan "$A" "$capture" | tee -a all | cut -f1-3 |
+			diff - <(tail -n +2 "${capture%pcap}expected.tsv" | cut -f1-3)
+	done
+	same "$(grep -c 'blocked$' all)" 4
+	refuses "cannot read the capture" bloomctl blocklist scan "$A" all
+}

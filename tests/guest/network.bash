@@ -35,7 +35,7 @@ network_up() {
 		ip netns add $node
 		on $node sh -c 'cd /proc/sys/net; echo 0 >ipv6/conf/default/accept_dad'
 	done
-	ip -n router link add lan type veth peer eth0 netns client
+	ip -n router link add lan address 02:00:00:00:00:01 type veth peer eth0 netns client
 	ip -n router link add wan type veth peer eth0 netns server
 	configure router lan 198.51.100 2001:db8:1 1
 	configure router wan 203.0.113 2001:db8:2 1
@@ -53,4 +53,33 @@ network_down() {
 		ip netns pids $node | xargs -r kill
 		ip netns del $node
 	done
+}
+
+load_xtables() {
+	[ ! -e "$BLOOM_KERNEL_DIR/modules" ] || modprobe x_tables
+	[ -e /sys/module/xt_bloom ] || insmod "$TOP/build/$BLOOM_KERNEL/xt_bloom.ko"
+	XTABLES_LIBDIR=$TOP/build/xtables:$(echo /usr/lib/*/xtables)
+	export XTABLES_LIBDIR
+}
+
+teardown_file() {
+	network_down
+}
+
+teardown() {
+	local id
+
+	for id in $(on router bloomctl rule list | awk 'NR > 1 { print $1 }'); do
+		on router bloomctl rule remove "$id"
+	done
+}
+
+# rule HOOK MATCHES ACTION [OPTION...]: on the router, for the list "bad".
+rule() {
+	on router bloomctl rule add bad --hook "$1" --match "$2" --action "${@:3}"
+}
+
+# Prints the packets that a rule has seen and matched.
+counters() {
+	on router bloomctl rule list | awk -v id="$1" '$1 == id { print $(NF - 1), $NF }'
 }

@@ -8,24 +8,9 @@ OK=0 REFUSED=7 SILENT=28
 
 setup_file() {
 	network_up
-	[ ! -e "$BLOOM_KERNEL_DIR/modules" ] || modprobe x_tables
-	insmod "$TOP/build/$BLOOM_KERNEL/xt_bloom.ko"
+	load_xtables
 	printf '%s\n' 198.51.100.66 203.0.113.66 2001:db8:{1,2}::66 >/run/bad.txt
 	on router bloomctl blocklist load bad /run/bad.txt
-	XTABLES_LIBDIR=$TOP/build/xtables:$(echo /usr/lib/*/xtables)
-	export XTABLES_LIBDIR
-}
-
-teardown_file() {
-	network_down
-}
-
-teardown() {
-	local id
-
-	for id in $(on router bloomctl rule list | awk 'NR > 1 { print $1 }'); do
-		on router bloomctl rule remove "$id"
-	done
 }
 
 # fetch NAMESPACE SOURCE DESTINATION [SOURCE DESTINATION...]: prints curl's status for each.
@@ -47,14 +32,6 @@ fetch() {
 blocks_sources() {
 	same "$(fetch client 198.51.100.2 "$2" 2001:db8:1::2 "$3" \
 		198.51.100.66 "$2" 2001:db8:1::66 "$3")" "$OK $OK $1 $1"
-}
-
-rule() {
-	on router bloomctl rule add bad --hook "$1" --match "$2" --action "${@:3}"
-}
-
-counters() {
-	on router bloomctl rule list | awk -v id="$1" '$1 == id { print $(NF - 1), $NF }'
 }
 
 # send COUNT ADDRESS: UDP from the router.

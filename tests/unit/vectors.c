@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "model/check.h"
+#include "parse/quic_crypto.h"
+#include "parse/reader.h"
 
 static size_t from_hex(u8 *bytes, const char *hex)
 {
@@ -82,7 +84,55 @@ TEST(textbook_filters_give_the_published_rates)
 	CHECK(rows > 100);
 }
 
+static size_t rfc9001_value(test_context *test, const char *name, u8 *bytes)
+{
+	FILE *file = open_data("vectors/rfc9001_initial.tsv");
+	char line[4096];
+	size_t len = 0;
+
+	while (fgets(line, sizeof(line), file))
+		if (!strcmp(strtok(line, "\t"), name))
+			len = from_hex(bytes, strtok(NULL, "\n"));
+	fclose(file);
+	CHECK(len);
+	return len;
+}
+
+static bool is_example_com(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
+			   const struct bloom_query *query)
+{
+	return len == 11 && !memcmp(text, "example.com", len);
+}
+
+TEST(quic_initials_open_as_in_rfc_9001)
+{
+	u8 bytes[1300];
+	struct bloom_segment segment = { .head = bytes };
+	struct bloom_reader reader = {};
+	struct bloom_quic_keys keys;
+	struct bloom_seeker seeker;
+	size_t at;
+
+	bloom_quic_derive(&keys, BLOOM_QUIC_V1, bytes, rfc9001_value(test, "dcid", bytes));
+	CHECK(!memcmp(keys.key, bytes, rfc9001_value(test, "client_key", bytes)));
+	CHECK(!memcmp(keys.iv, bytes, rfc9001_value(test, "client_iv", bytes)));
+	CHECK(!memcmp(keys.hp, bytes, rfc9001_value(test, "client_hp", bytes)));
+
+	/* Any changed bit makes it inauthentic; the last round changes none. */
+	segment.len = rfc9001_value(test, "client_packet", bytes);
+	segment.head_len = segment.len;
+	for (at = 0; at <= segment.len; at++) {
+		seeker = (struct bloom_seeker){ is_example_com, BLOOM_MATCH_QUIC };
+		bytes[at] ^= 1 << at % 8;
+		bloom_reader_quic(&reader, &segment, &seeker);
+		bytes[at] ^= 1 << at % 8;
+		CHECK_EQ(seeker.listed, at < segment.len ? 0 : BLOOM_MATCH_QUIC);
+	}
+	bloom_reader_reset(&reader, 0);
+}
+
 SUITE("vectors",
+	CASE(quic_initials_open_as_in_rfc_9001),
 	CASE(jhash_is_lookup3),
 	CASE(siphash_is_siphash),
 	CASE(textbook_filters_give_the_published_rates));

@@ -25,6 +25,11 @@ enum option_id {
 	OPT_HASH,
 	OPT_LIKE,
 	OPT_NEW,
+	OPT_INVERT,
+	OPT_FIELD,
+	OPT_COLUMN,
+	OPT_CSV,
+	OPT_DELIMITER,
 	OPT_INTERSECT,
 	OPT_ALLOW,
 	OPT_SUBDOMAINS,
@@ -97,6 +102,9 @@ enum status cmd_build(const struct args *args);
 enum status cmd_add(const struct args *args);
 enum status cmd_test(const struct args *args);
 enum status cmd_remove(const struct args *args);
+
+/* cmd_filter.c */
+enum status cmd_filter(const struct args *args);
 
 /* cmd_show.c */
 enum status cmd_calc(const struct args *args);

@@ -7,7 +7,6 @@
 #include "input.h"
 
 #define FIRST_ROOM	(256 << 10)
-#define BOM		"\xef\xbb\xbf"
 
 enum status input_open(struct input *input, const char *path, bool live)
 {
@@ -64,26 +63,26 @@ static enum status input_fail(struct input *input, const char *cause)
 	return fail("%s: %s", input->name, cause);
 }
 
-static enum status make_room(struct input *input)
+static enum status resize(struct input *input, struct input_buffer *buffer, size_t room)
 {
-	size_t room = input->room ? 2 * input->room : FIRST_ROOM;
-	char *buffer;
+	char *data;
 
 	if (room > INPUT_MAX_LINE)
-		return input_fail(input, "a line is longer than 64 MiB; is this text?");
-	buffer = realloc(input->buffer, room + INPUT_SLACK);
-	if (!buffer)
+		return input_fail(input, input->last_row_end ?
+				  "a row is longer than 64 MiB; is a quote left open?" :
+				  "a line is longer than 64 MiB; is this text?");
+	data = realloc(buffer->data, room + INPUT_SLACK);
+	if (!data)
 		return input_fail(input, "out of memory");
-	memset(buffer + room, 0, INPUT_SLACK);
-	input->buffer = buffer;
-	input->room = room;
+	memset(data + room, 0, INPUT_SLACK);
+	*buffer = (struct input_buffer){ data, room };
 	return STATUS_OK;
 }
 
 static enum status read_more(struct input *input)
 {
-	char *to = input->buffer + input->filled;
-	size_t room = input->room - input->filled;
+	char *to = input->buffer.data + input->filled;
+	size_t room = input->buffer.room - input->filled;
 	int zerr = Z_OK;
 	ssize_t got;
 
@@ -110,7 +109,7 @@ static enum status read_more(struct input *input)
 
 static bool starts_with(const struct input *input, const char *bytes)
 {
-	return input->filled >= strlen(bytes) && !memcmp(input->buffer, bytes, strlen(bytes));
+	return input->filled >= strlen(bytes) && !memcmp(input->buffer.data, bytes, strlen(bytes));
 }
 
 /* Text in these forms would be read without complaint, as keys that never match. */
@@ -123,36 +122,69 @@ static enum status check_start(struct input *input)
 	if (starts_with(input, "PK\3\4") || starts_with(input, "\3757zXZ") ||
 	    starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, "\211BLOOM"))
 		return input_fail(input, "this is an archive or an image, not text or gzipped text");
-	if (input->filled > 1 && !memchr(input->buffer, '\n', input->filled) &&
-	    memchr(input->buffer, '\r', input->filled - 1))
+	if (input->filled > 1 && !memchr(input->buffer.data, '\n', input->filled) &&
+	    memchr(input->buffer.data, '\r', input->filled - 1))
 		return input_fail(input, "lines end in CR alone; convert them: tr '\\r' '\\n'");
 	return STATUS_OK;
 }
 
+static size_t bom_size(const struct input *input)
+{
+	return !input->run && starts_with(input, INPUT_BOM) ? strlen(INPUT_BOM) : 0;
+}
+
+/* Only a line feed among the bytes from @fresh on can end a row. */
+static char *find_end(const struct input *input, size_t fresh)
+{
+	char *data = input->buffer.data, *last = memrchr(data + fresh, '\n', input->filled - fresh);
+
+	if (!last || !input->last_row_end)
+		return last;
+	return input->last_row_end(input->context, data + bom_size(input),
+				   input->filled - bom_size(input));
+}
+
 enum status input_next(struct input *input)
 {
+	struct input_buffer *buffer = &input->buffer;
 	bool first = !input->run;
 	char *last = NULL;
-	size_t searched;
+	size_t fresh;
 
-	if (!first) {
-		input->filled -= input->run + input->run_size - input->buffer;
-		memmove(input->buffer, input->run + input->run_size, input->filled);
-	}
+	input->filled -= input->used;
+	if (input->used)
+		memmove(buffer->data, buffer->data + input->used, input->filled);
 	while (!last && !input->ended) {
-		searched = input->filled;
-		if (searched == input->room && ((first && check_start(input)) || make_room(input)))
+		fresh = input->filled;
+		if (fresh == buffer->room &&
+		    ((first && check_start(input)) ||
+		     resize(input, buffer, fresh ? 2 * fresh : FIRST_ROOM)))
 			return STATUS_ERROR;
 		if (read_more(input))
 			return STATUS_ERROR;
-		last = memrchr(input->buffer + searched, '\n', input->filled - searched);
+		last = find_end(input, fresh);
 	}
 	if (first && check_start(input))
 		return STATUS_ERROR;
 
-	input->bom = first && starts_with(input, BOM);
-	input->run = input->buffer + (input->bom ? strlen(BOM) : 0);
-	input->run_size = (last ? last + 1 : input->buffer + input->filled) - input->run;
+	input->bom = bom_size(input);
+	input->run = buffer->data + bom_size(input);
+	input->used = last ? (size_t)(last + 1 - buffer->data) : input->filled;
+	input->run_size = buffer->data + input->used - input->run;
+	return STATUS_OK;
+}
+
+enum status input_hand_over(struct input *input, struct input_buffer *buffer)
+{
+	struct input_buffer full = input->buffer;
+
+	if (buffer->room < full.room && resize(input, buffer, full.room))
+		return STATUS_ERROR;
+	input->filled -= input->used;
+	memcpy(buffer->data, full.data + input->used, input->filled);
+	input->used = 0;
+	input->buffer = *buffer;
+	*buffer = full;
 	return STATUS_OK;
 }
 
@@ -163,5 +195,5 @@ void input_close(struct input *input)
 		gzclose(input->gz);
 	else if (input->fd >= 0)
 		close(input->fd);
-	free(input->buffer);
+	free(input->buffer.data);
 }

@@ -10,6 +10,12 @@
 /* Bytes after a run that may be read, so that vectors need not stop at its end. */
 #define INPUT_SLACK	64
 #define INPUT_MAX_LINE	(64 << 20)
+#define INPUT_BOM	"\xef\xbb\xbf"
+
+struct input_buffer {
+	char *data;
+	size_t room;
+};
 
 /**
  * struct input - a source of text
@@ -17,11 +23,13 @@
  * @run: whole lines; only the input's last may lack its line feed
  * @run_size: bytes at @run; zero at the end of the input
  * @bom: whether a byte order mark was skipped
+ * @last_row_end: if set, finds the last line feed that may end a run
+ * @context: for that
  * @gz: reads and unzips; NULL for a live stream
  * @fd: the live stream
  * @buffer: holds @run and what came after it
- * @room: its size
  * @filled: bytes in it
+ * @used: of those, the ones up to the end of @run
  * @total: bytes read so far
  * @ended: whether there is no more to read
  * @size: of a regular file, for showing progress; else zero
@@ -34,11 +42,13 @@ struct input {
 	char *run;
 	size_t run_size;
 	bool bom;
+	char *(*last_row_end)(const void *context, char *text, size_t size);
+	const void *context;
 	gzFile gz;
 	int fd;
-	char *buffer;
-	size_t room;
+	struct input_buffer buffer;
 	size_t filled;
+	size_t used;
 	u64 total;
 	bool ended;
 	u64 size;
@@ -53,6 +63,9 @@ struct input {
  */
 enum status input_open(struct input *input, const char *path, bool live);
 enum status input_next(struct input *input);
+
+/* Gives the caller the buffer of the present run, and goes on in @buffer, which starts zeroed. */
+enum status input_hand_over(struct input *input, struct input_buffer *buffer);
 void input_close(struct input *input);
 
 /* The line at *@at without its line end. Moves *@at to the next. */

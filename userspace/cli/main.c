@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdarg.h>
 
-#include "cli.h"
+#include "table.h"
 
 #define ANY INT_MAX
 #define KIND_OPTIONS (OPT(GROW) | OPT(MAX_BYTES) | OPT(COUNTING) | OPT(EXPIRE))
@@ -17,18 +17,21 @@ static const struct command commands[] = {
 	  OPT(LIKE),
 	  "FILTER", "Make an empty filter; without --capacity it grows",
 	  "create seen --capacity 1e6 --expire 600" },
-	{ "build", cmd_build, 1, ANY, OPT(CAPACITY) | OPT(ERROR) | OPT(HASH),
+	{ "build", cmd_build, 1, ANY, OPT(CAPACITY) | OPT(ERROR) | OPT(HASH) | TABLE_OPTIONS,
 	  "FILTER [FILE...]", "Size a filter for its input, fill it and replace FILTER",
 	  "build urls --error 1e-4 urls.txt.gz" },
-	{ "add", cmd_add, 1, ANY, OPT(NEW),
+	{ "add", cmd_add, 1, ANY, OPT(NEW) | TABLE_OPTIONS,
 	  "FILTER [KEY...]", "Add keys",
 	  "add seen --new < visitors.txt" },
-	{ "test", cmd_test, 1, ANY, 0,
+	{ "test", cmd_test, 1, ANY, TABLE_OPTIONS,
 	  "FILTER [KEY...]", "Print \"maybe\" or \"no\" for each key",
 	  "test urls example.com/a.exe" },
-	{ "remove", cmd_remove, 1, ANY, 0,
+	{ "remove", cmd_remove, 1, ANY, TABLE_OPTIONS,
 	  "FILTER [KEY...]", "Take back one add of each key from a counting filter",
 	  "remove sessions 4f2a" },
+	{ "filter", cmd_filter, 1, ANY, OPT(INVERT) | TABLE_OPTIONS,
+	  "FILTER [FILE...]", "Copy the lines whose key may be there",
+	  "filter customers.bloom --csv --column customer orders.csv" },
 	{ "merge", cmd_merge, 2, ANY, OPT(INTERSECT),
 	  "DEST SOURCE...", "Unite the sources with DEST, which is created if it is missing",
 	  "merge all.bloom part1.bloom part2.bloom" },

@@ -1,62 +1,63 @@
 // SPDX-License-Identifier: MIT
-#include "input.h"
 #include "source.h"
+#include "table.h"
 
-#define BATCH_KEYS 4096
-
-/* The keys before a bad line are still passed on. */
-static enum status read_run(const struct input *input, u64 *line, struct sink *sink)
+static void drop_keyless(struct rows *rows)
 {
-	const char *at = input->run, *end = at + input->run_size, *key;
-	static struct bloom_span spans[BATCH_KEYS];
-	static bool results[BATCH_KEYS];
-	struct kbloom_batch batch = {
-		.data = input->run,
-		.data_size = input->run_size + INPUT_SLACK,
-		.spans = spans,
-		.results = results,
-	};
-	size_t len = 0, count;
+	size_t kept = 0, i;
 
-	while (at < end) {
-		for (count = 0; at < end && count < BATCH_KEYS; count += len > 0) {
-			key = at;
-			len = input_line(&at, end);
-			++*line;
-			if (len > BLOOM_MAX_KEY)
-				break;
-			spans[count] = (struct bloom_span){ key - input->run, len };
-		}
-		batch.count = count;
-		if (sink->take(sink, &batch))
+	for (i = 0; i < rows->batch.count; i++)
+		if (rows->has_key[i])
+			rows->keys[kept++] = rows->keys[i];
+	rows->batch.count = kept;
+}
+
+/* The keys before a bad row are still passed on. */
+static enum status read_run(const struct table *table, const struct input *input, size_t at,
+			    u64 *line, struct sink *sink)
+{
+	static struct rows rows;
+
+	while (at < input->run_size) {
+		table_split(table, input->run, input->run_size, &at, &rows);
+		*line += rows.lines;
+		if (rows.keyless)
+			drop_keyless(&rows);
+		if (sink->take(sink, &rows.batch))
 			return STATUS_ERROR;
-		if (len > BLOOM_MAX_KEY)
-			return fail("%s:%llu: the line has %zu bytes, and a key at most %d",
-				    input->name, *line, len, BLOOM_MAX_KEY);
+		if (rows.malformed)
+			return table_malformed(input->name, *line + 1);
+		if (rows.too_long)
+			return fail("%s:%llu: the key has %zu bytes, and may have %d", input->name,
+				    *line, rows.too_long, BLOOM_MAX_KEY);
 	}
 	return STATUS_OK;
 }
 
-static enum status read_file(const char *path, struct sink *sink)
+static enum status read_file(const struct args *args, const char *path, struct sink *sink)
 {
+	struct table table;
 	struct input input;
 	enum status status;
-	u64 line = 0;
+	size_t at;
+	u64 line;
 
-	status = input_open(&input, path, sink->live) ?: input_next(&input);
-	while (!status && input.run_size)
-		status = read_run(&input, &line, sink) ?: input_next(&input);
+	if (table_from_args(args, &table))
+		return STATUS_ERROR;
+	status = table_open(&table, &input, path, sink->live, &at, &line);
+	for (; !status && input.run_size; at = 0)
+		status = read_run(&table, &input, at, &line, sink) ?: input_next(&input);
 	input_close(&input);
 	return status;
 }
 
 enum status read_key_files(const struct args *args, struct sink *sink)
 {
-	enum status status = args->count > 1 ? STATUS_OK : read_file("-", sink);
+	enum status status = args->count > 1 ? STATUS_OK : read_file(args, "-", sink);
 	int i;
 
 	for (i = 1; !status && i < args->count; i++)
-		status = read_file(args->words[i], sink);
+		status = read_file(args, args->words[i], sink);
 	return status;
 }
 
@@ -68,7 +69,9 @@ enum status read_keys(const struct args *args, struct sink *sink)
 	int i;
 
 	if (args->count == 1)
-		return read_file("-", sink);
+		return read_file(args, "-", sink);
+	if (args->given & TABLE_OPTIONS)
+		return fail("a table comes on standard input, and operands are keys; use < FILE");
 
 	for (i = 1; i < args->count; i++)
 		if (!*args->words[i] || strlen(args->words[i]) > BLOOM_MAX_KEY)

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_DEVICE_H
 #define KBLOOM_DEVICE_H
 
-#include "core/body.h"
+#include "in_memory.h"
 
 /* Returns a descriptor. */
 int kb_device_open(void);
@@ -24,10 +24,8 @@ int kb_device_ask(unsigned long request, void *arg);
 int kb_device_next(unsigned long request, void *arg);
 
 /* @mode and @stamp are those of struct bloom_ioc_image. */
+int kb_device_image(int device, const char *name, u32 mode, struct kb_image *image);
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);
 int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp);
-
-/* A copy in memory, by way of the same image. */
-int kb_body_copy(struct bloom_body *body, struct bloom_body **copy);
 
 #endif /* KBLOOM_DEVICE_H */

@@ -74,14 +74,37 @@ int kbloom_new(struct kbloom **filter, const struct bloom_params *params)
 	       kb_adopt_filter(filter, bloom_filter_alloc(&complete, NULL, &shape, NULL));
 }
 
-int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
+int kbloom_export(struct kbloom *filter, void **data, size_t *size)
+{
+	struct kb_image image;
+	int err = filter->body ? kb_image_save(filter->body, &image) :
+				 kb_device_image(filter->device, filter->target, 0, &image);
+
+	if (err)
+		free(image.data);
+	*data = err ? NULL : image.data;
+	*size = image.size;
+	return err;
+}
+
+int kbloom_import(struct kbloom **filter, const void *image, size_t size)
 {
 	struct bloom_body *body;
-	int err = source->body ? kb_body_copy(source->body, &body) :
-				 kb_device_save(source->device, source->target, 0, &body);
+
+	*filter = NULL;
+	return kb_image_load(image, size, &body) ?: kb_adopt(filter, body);
+}
+
+int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
+{
+	void *image;
+	size_t size;
+	int err;
 
 	*copy = NULL;
-	return err ?: kb_adopt(copy, body);
+	err = kbloom_export(source, &image, &size) ?: kbloom_import(copy, image, size);
+	free(image);
+	return err;
 }
 
 int kbloom_new_like(struct kbloom **filter, struct kbloom *model)

@@ -49,6 +49,10 @@ int kbloom_new(struct kbloom **filter, const struct bloom_params *params);
 int kbloom_new_like(struct kbloom **filter, struct kbloom *model);
 int kbloom_snapshot(struct kbloom **copy, struct kbloom *source);
 
+/* The same by way of an image in memory, for sending elsewhere. Free @image with free(). */
+int kbloom_export(struct kbloom *filter, void **image, size_t *size);
+int kbloom_import(struct kbloom **filter, const void *image, size_t size);
+
 /*
  * Writes the changes to a file, atomically and durably, after which the handle
  * only reads. Kernel filters need no commit.

@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Blocking by name, with real clients and servers, in the network that network.bash draws.
+load ../cli/common
+load network
+
+SERVERS=(203.0.113.2 2001:db8:2::2)
+
+setup_file() {
+	network_up
+	load_xtables
+	cd /run/www || return
+	echo secret >bad.exe
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test \
+		-keyout key.pem -out cert.pem 2>/dev/null
+	{
+		on server dnsmasq -C /dev/null -u root -Rh --address=/example/192.0.2.1
+		on server openssl s_server -quiet -www -accept 8443 -key key.pem -cert cert.pem &
+		for address in "${SERVERS[@]}"; do
+			on server gtlsserver -q "$address" 4433 key.pem cert.pem &
+		done
+	} >/dev/null 2>&1 3>&-
+	printf '%s\n' '*.bad.example' good.example/bad.exe | on router bloomctl blocklist load bad -
+	until [ "$(on server ss -Hlntu '( sport 8443 or sport 4433 )' | wc -l)" = 3 ]; do
+		sleep 0.5
+	done
+}
+
+# Each client prints "ok" if it reaches NAME at ADDRESS: CLIENT NAME ADDRESS [OPTION...]
+via_dig() {
+	on client dig +short +tries=1 "+time=$PATIENCE" "@$2" "$1" "${@:3}" | sed -n 's/^192.0.2.1$/ok/p'
+}
+
+via_curl() {
+	on client curl -sk -m "$PATIENCE" -o /dev/null -w '%{http_code}\n' "${@:3}" \
+		--connect-to "::$([[ $2 == *:* ]] && echo "[$2]" || echo "$2"):" "$1" | sed -n 's/200/ok/p'
+}
+
+via_https() {
+	via_curl "https://$1:8443/" "${@:2}"
+}
+
+via_openssl() {
+	on client timeout $((PATIENCE + 3)) openssl s_client -brief -servername "$1" "${@:3}" \
+		-connect "$([[ $2 == *:* ]] && echo "[$2]" || echo "$2"):8443" 2>&1 </dev/null |
+		sed -n 's/^CONNECTION ESTABLISHED/ok/p'
+}
+
+via_quic() {
+	on client gtlsclient --no-quic-dump --no-http-dump --exit-on-all-streams-close --sni "$1" \
+		"--handshake-timeout=${PATIENCE}s" "${@:3}" "$2" 4433 https://x/index.html 2>&1 |
+		sed -n 's/^QUIC handshake has completed/ok/p'
+}
+
+matched() {
+	counters "$id" | cut -d' ' -f2
+}
+
+# tells_apart CLIENT [OPTION...]: over IPv4 and IPv6, and because the rule $id matched.
+tells_apart() {
+	local address before
+
+	for address in "${SERVERS[@]}"; do
+		same "$(PATIENCE=30 "$1" good.example "$address" "${@:2}")" ok
+		before=$(matched)
+		same "$(PATIENCE=2 "$1" WWW.bad.example "$address" "${@:2}")" ""
+		[ "$(matched)" -gt "$before" ]
+	done
+}
+
+stat_of() {
+	on router bloomctl rule stats | awk -v name="$1" '$1 == name { print $2 }'
+}
+
+@test "DNS over UDP, over TCP, in fragments and behind extension headers" {
+	id=$(rule forward dns reject)
+	tells_apart via_dig
+	tells_apart via_dig +tcp
+	before=$(matched)
+	on client "$TOP/build/tests/inject" options
+	for address in "${SERVERS[@]}"; do
+		PATIENCE=1 via_dig bad.example "$address" +notcp "+ednsopt=65001:$(printf '%03600d' 0)"
+	done
+	same "$(matched)" $((before + 3))
+}
+
+@test "HTTP: one URL is blocked and its neighbour loads" {
+	id=$(rule forward http reject --log)
+	tells_apart via_curl
+	same "$(PATIENCE=30 via_curl good.example/index.html "${SERVERS[0]}")" ok
+	same "$(PATIENCE=30 via_curl good.example/x/../%62ad.exe "${SERVERS[0]}" --path-as-is)" ""
+	same "$(PATIENCE=30 via_curl good.example/bad.exe "${SERVERS[0]}" -x "${SERVERS[0]}:80")" ""
+	same "$(matched)" 4
+}
+
+@test "TLS on any port, in one offloaded buffer or in several segments and records" {
+	id=$(rule forward tls reject)
+	tells_apart via_https
+	long=(-alpn "$(printf 'protocol-%04d,' {1..200})x" -max_send_frag 512)
+	tells_apart via_openssl "${long[@]}"
+	ip -n client link set eth0 gso_max_segs 1
+	tells_apart via_openssl "${long[@]}"
+	same "$(stat_of unreadable_tls)" 0
+}
+
+@test "a dropped hello stays dropped through its retransmissions" {
+	id=$(rule forward tls drop)
+	same "$(PATIENCE=4 via_openssl bad.example "${SERVERS[0]}" \
+		-alpn "$(printf 'protocol-%04d,' {1..200})x")" ""
+	[ "$(matched)" -ge 3 ]
+}
+
+@test "QUIC" {
+	id=$(rule forward quic drop)
+	tells_apart via_quic
+	# A large key share spreads the hello over two Initials.
+	tells_apart via_quic --groups=-GROUP-ALL:+GROUP-FFDHE8192:+GROUP-X25519
+	same "$(stat_of unreadable_quic)" 0
+}
+
+@test "iptables sees a name that a rule has seen before it" {
+	id=$(rule forward tls,dns count)
+	for tool in iptables ip6tables; do
+		on router $tool -I FORWARD -p tcp -m bloom --bloom-name bad --bloom-match tls,quic \
+			-j REJECT --reject-with tcp-reset
+	done
+	tells_apart via_https
+	on router nft flush ruleset
+}
+
+@test "a flowtable offloads connections only after their hello" {
+	[ "$BLOOM_KERNEL" != debug ] || skip "no flowtables in this kernel"
+	id=$(rule forward dns,http,tls,quic reject)
+	on router nft -f - <<-EOF
+		table inet offload {
+			flowtable fast { hook ingress priority filter; devices = { lan, wan }; }
+			chain forward {
+				type filter hook forward priority filter
+				meta l4proto { tcp, udp } th dport { 443, 8443 } ct reply bytes > 1000 flow add @fast counter
+			}
+		}
+	EOF
+	tells_apart via_https
+	on router nft list ruleset | grep 'counter packets [1-9]'
+	on router nft flush ruleset
+}
+
+@test "floods of partial hellos neither stop matching nor cut off others" {
+	echo 2000000 >/sys/module/bloom/parameters/flow_bytes
+	id=$(rule forward tls drop)
+	echo $((24 << 20)) >/sys/module/bloom/parameters/flow_bytes
+	long=(-alpn "$(printf 'protocol-%04d,' {1..200})x")
+
+	on client "$TOP/build/tests/inject" flood 2000 1
+	[ "$(stat_of refused)" -gt 1000 ]
+	same "$(stat_of forgotten)" 0
+	same "$(PATIENCE=1 via_openssl bad.example "${SERVERS[0]}" -bind 198.51.100.2:0 "${long[@]}")" ""
+	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}" --interface 198.51.100.2)" ok
+
+	on client "$TOP/build/tests/inject" flood 6000 3000
+	[ "$(stat_of forgotten)" -gt 1000 ]
+	[ "$(stat_of bytes)" -lt 2000000 ]
+	ip -n client route replace default via 198.51.100.1 src 198.51.100.66
+	tells_apart via_openssl "${long[@]}"
+}
+
+@test "replayed captures match once for each name that tshark finds" {
+	need_data
+	for link in client/eth0 router/lan router/wan server/eth0; do
+		ip -n "${link%/*}" link set "${link#*/}" mtu 9000
+	done
+	ip -n router route add default via 203.0.113.2
+	ip -n router route add default via 2001:db8:2::2
+	on router bloomctl blocklist block bad '*.'{com,net,org,edu}
+	id=$(rule forward dns,http,tls,quic count)
+	on client "$TOP/build/tests/inject" replay "$DATA"/captures/*.pcap
+	same "$(matched)" "$(awk -F '\t' 'FNR > 1 && $3' "$DATA"/captures/*.expected.tsv | wc -l)"
+}

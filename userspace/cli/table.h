@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding the rows of a text, and the key in each. */
+#ifndef BLOOMCTL_TABLE_H
+#define BLOOMCTL_TABLE_H
+
+#include "input.h"
+
+#define TABLE_OPTIONS	(OPT(FIELD) | OPT(COLUMN) | OPT(CSV) | OPT(DELIMITER))
+#define BATCH_ROWS	2048
+
+/**
+ * struct table - where keys are
+ * @field: the number of their field, from one; zero if a key is a whole line
+ * @column: or its name, which the header gives a number
+ * @delimiter: between fields
+ * @csv: whether fields may be quoted
+ * @narrow: whether rows have one field, so that a blank line is a row
+ */
+struct table {
+	u64 field;
+	const char *column;
+	char delimiter;
+	bool csv;
+	bool narrow;
+};
+
+/**
+ * struct rows - some rows of a run; starts zeroed
+ * @batch: their keys, with a stand-in for each row that has none
+ * @keyless: how many those are
+ * @lines: lines in them and in blank rows between
+ * @too_long: the length of the last row's key, if it is too long to be one
+ * @malformed: whether a row with misplaced quotes follows them
+ * @spans: where each row lies in the run, with its line end
+ * @keys: for @batch
+ * @results: for @batch
+ * @has_key: for each row
+ * @unquoted: the keys of CSV
+ */
+struct rows {
+	struct kbloom_batch batch;
+	size_t keyless;
+	u64 lines;
+	size_t too_long;
+	bool malformed;
+	struct bloom_span spans[BATCH_ROWS];
+	struct bloom_span keys[BATCH_ROWS];
+	bool results[BATCH_ROWS];
+	bool has_key[BATCH_ROWS];
+	char unquoted[2 * (BLOOM_MAX_KEY + 1) + INPUT_SLACK];
+};
+
+enum status table_from_args(const struct args *args, struct table *table);
+
+/*
+ * Opens @path and reads its first run. With a column's name, @head returns how
+ * much of that is the header and any title above it, and @lines how many lines.
+ */
+enum status table_open(struct table *table, struct input *input, const char *path, bool live,
+		       size_t *head, u64 *lines);
+
+/* Takes the next rows from *@at on, in a run of @size bytes. */
+void table_split(const struct table *table, const char *run, size_t size, size_t *at,
+		 struct rows *rows);
+
+enum status table_malformed(const char *name, u64 line);
+
+#endif /* BLOOMCTL_TABLE_H */

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+"""From key columns to bytes, such that keys that Spark finds equal get equal bytes."""
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame, functions, types
+
+MAX_KEY = 65535
+INTEGERS = (types.ByteType, types.ShortType, types.IntegerType, types.LongType)
+PLAIN = (types.BinaryType, types.BooleanType, types.DateType, types.TimestampType,
+         types.TimestampNTZType)
+
+
+def column(name: str) -> Column:
+    return functions.col("`" + name.replace("`", "``") + "`")
+
+
+def family(frame: DataFrame, name: str) -> str:
+    """Columns of one family are equal just when their text is."""
+    kind = frame.select(column(name)).schema[0].dataType
+    if isinstance(kind, INTEGERS):
+        return "integer"
+    if isinstance(kind, PLAIN) or kind == types.StringType():
+        return str(kind.simpleString())
+    raise TypeError(f"key column {name!r} is {kind.simpleString()}, whose equal values can differ"
+                    " in their bytes; cast both sides to an integer or a plain string")
+
+
+def key_of(frame: DataFrame, on: Sequence[str]) -> Column:
+    """The columns' text with tabs between, as bloomctl would be given it; null if any is."""
+    parts: list[Column] = []
+    for name in on:
+        value = column(name) if family(frame, name) == "binary" else column(name).cast("string")
+        parts += [functions.lit(b"\t"), value.cast("binary")]
+    return functions.substring(functions.concat(*parts[1:]), 1, MAX_KEY)
