@@ -71,10 +71,11 @@ static noinline unsigned int judge(const struct bloom_chain *chain, struct bloom
 		return NF_ACCEPT;
 	case BLOOM_ACTION_REJECT:
 		bloom_reject(skb, state);
-		return NF_DROP;
-	default:
-		return NF_DROP;
+		break;
 	}
+	if (match & BLOOM_MATCH_NAMES)
+		bloom_reset_server(skb, state);
+	return NF_DROP;
 }
 
 unsigned int bloom_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)

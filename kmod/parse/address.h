@@ -45,23 +45,37 @@ static inline void bloom_addr_put(struct bloom_addr addr, u8 *bytes)
 	put_unaligned_be64(addr.lo, bytes + 8);
 }
 
+static inline bool bloom_is_digit(u8 c)
+{
+	return (u8)(c - '0') < 10;
+}
+
 /*
  * Reads four decimal numbers, as lists write them: 010 is ten. Returns where
  * they end, or NULL.
  */
 static inline const char *bloom_parse_ipv4(const char *at, const char *end, struct bloom_addr *addr)
 {
-	u32 number = 0, part, digit, digits, i;
+	u32 number = 0, part, i;
 
+#pragma GCC unroll 4
 	for (i = 0; i < 4; i++) {
-		if (i && (at == end || *at++ != '.'))
+		if (end - at < (i ? 2 : 1) || (i && *at++ != '.'))
 			return NULL;
-		for (part = 0, digits = 0; at < end && (digit = *at - '0') < 10; at++, digits++)
-			part = 10 * part + digit;
-		if (digits - 1 > 2 || part > 255)
+		part = *at++ - '0';
+		if (part > 9)
+			return NULL;
+		if (at < end && bloom_is_digit(*at)) {
+			part = 10 * part + *at++ - '0';
+			if (at < end && bloom_is_digit(*at))
+				part = 10 * part + *at++ - '0';
+		}
+		if (part > 255)
 			return NULL;
 		number = number << 8 | part;
 	}
+	if (at < end && bloom_is_digit(*at))
+		return NULL;
 	*addr = BLOOM_IPV4(number);
 	return at;
 }

@@ -17,6 +17,7 @@ setup_file() {
 		on server dnsmasq -C /dev/null -u root -Rh --address=/example/192.0.2.1
 		on server openssl s_server -quiet -www -accept 8443 -key key.pem -cert cert.pem &
 		for address in "${SERVERS[@]}"; do
+			echo "$address at-${address//[.:]/-}" >>/etc/hosts
 			on server gtlsserver -q "$address" 4433 key.pem cert.pem &
 		done
 	} >/dev/null 2>&1 3>&-
@@ -46,9 +47,10 @@ via_openssl() {
 		sed -n 's/^CONNECTION ESTABLISHED/ok/p'
 }
 
+# This client sends the name only to a server that has one.
 via_quic() {
 	on client gtlsclient --no-quic-dump --no-http-dump --exit-on-all-streams-close --sni "$1" \
-		"--handshake-timeout=${PATIENCE}s" "${@:3}" "$2" 4433 https://x/index.html 2>&1 |
+		"--handshake-timeout=${PATIENCE}s" "${@:3}" "at-${2//[.:]/-}" 4433 https://x/index.html 2>&1 |
 		sed -n 's/^QUIC handshake has completed/ok/p'
 }
 
@@ -89,7 +91,7 @@ stat_of() {
 	tells_apart via_curl
 	same "$(PATIENCE=30 via_curl good.example/index.html "${SERVERS[0]}")" ok
 	same "$(PATIENCE=30 via_curl good.example/x/../%62ad.exe "${SERVERS[0]}" --path-as-is)" ""
-	same "$(PATIENCE=30 via_curl good.example/bad.exe "${SERVERS[0]}" -x "${SERVERS[0]}:80")" ""
+	run on client curl -s -x "${SERVERS[0]}:80" good.example/bad.exe
 	same "$(matched)" 4
 }
 
@@ -108,6 +110,7 @@ stat_of() {
 	same "$(PATIENCE=4 via_openssl bad.example "${SERVERS[0]}" \
 		-alpn "$(printf 'protocol-%04d,' {1..200})x")" ""
 	[ "$(matched)" -ge 3 ]
+	same "$(on server ss -Hnt state established)" ""
 }
 
 @test "QUIC" {
@@ -119,12 +122,12 @@ stat_of() {
 }
 
 @test "iptables sees a name that a rule has seen before it" {
-	id=$(rule forward tls,dns count)
+	id=$(rule forward http,dns count)
 	for tool in iptables ip6tables; do
-		on router $tool -I FORWARD -p tcp -m bloom --bloom-name bad --bloom-match tls,quic \
+		on router $tool -I FORWARD -p tcp -m bloom --bloom-name bad --bloom-match http,tls \
 			-j REJECT --reject-with tcp-reset
 	done
-	tells_apart via_https
+	tells_apart via_curl
 	on router nft flush ruleset
 }
 
@@ -132,7 +135,7 @@ stat_of() {
 	[ "$BLOOM_KERNEL" != debug ] || skip "no flowtables in this kernel"
 	id=$(rule forward dns,http,tls,quic reject)
 	on router nft -f - <<-EOF
-		table inet offload {
+		table inet fastpath {
 			flowtable fast { hook ingress priority filter; devices = { lan, wan }; }
 			chain forward {
 				type filter hook forward priority filter

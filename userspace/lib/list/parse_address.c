@@ -54,7 +54,20 @@ static int emit_public(struct kb_parser *parser, struct bloom_range range,
 	return emit(parser, range.first, range.last, false) ?: outcome;
 }
 
-int kb_take_range(struct kb_parser *parser, struct bloom_range range, bool exception)
+/* For each /8, whether it has private addresses. */
+static bool partly_private[256];
+
+static void __attribute__((__constructor__)) mark_private(void)
+{
+	const struct bloom_range *private;
+	u32 top;
+
+	for (private = private4; private < private4 + ARRAY_SIZE(private4); private++)
+		for (top = (u32)private->first.lo >> 24; top <= (u32)private->last.lo >> 24; top++)
+			partly_private[top] = true;
+}
+
+static noinline int take_any(struct kb_parser *parser, struct bloom_range range, bool exception)
 {
 	bool ipv4 = bloom_addr_is_ipv4(range.first);
 
@@ -68,13 +81,28 @@ int kb_take_range(struct kb_parser *parser, struct bloom_range range, bool excep
 	return emit_public(parser, range, ipv4 ? private4 : private6);
 }
 
+/* Nearly all entries lie within one public /8, and need no further look. */
+static __always_inline int take_range(struct kb_parser *parser, struct bloom_range range,
+				      bool exception)
+{
+	if (bloom_addr_is_ipv4(range.first) && !range.last.hi && range.first.lo <= range.last.lo &&
+	    !((range.first.lo ^ range.last.lo) >> 24) && !partly_private[(u32)range.first.lo >> 24])
+		return emit(parser, range.first, range.last, exception);
+	return take_any(parser, range, exception);
+}
+
+int kb_take_range(struct kb_parser *parser, struct bloom_range range, bool exception)
+{
+	return take_range(parser, range, exception);
+}
+
 static bool ipv6_char(char c)
 {
-	return is_digit(c) || (u8)(bloom_lower(c) - 'a') < 6 || c == ':' || c == '.';
+	return bloom_is_digit(c) || (u8)(bloom_lower(c) - 'a') < 6 || c == ':' || c == '.';
 }
 
 /* Moves past the address at the start of @text, if there is one. */
-static bool read_addr(struct text *text, struct bloom_addr *addr)
+static __always_inline bool read_addr(struct text *text, struct bloom_addr *addr)
 {
 	const char *end = bloom_parse_ipv4(text->at, text->end, addr);
 
@@ -102,7 +130,7 @@ static bool is_sink(struct bloom_addr addr)
 
 bool kb_is_sink(struct text word)
 {
-	struct bloom_addr addr;
+	struct bloom_addr addr = {};
 
 	return read_addr(&word, &addr) && !text_len(word) && is_sink(addr);
 }
@@ -160,11 +188,11 @@ static bool read_prefix(struct text *rest, bool dotted, unsigned int *bits)
 	const char *start = rest->at;
 	struct bloom_addr mask;
 
-	if (dotted && read_addr(rest, &mask)) {
+	if (dotted && text_len(*rest) > 2 && read_addr(rest, &mask)) {
 		*bits = 96 + hweight64((u32)mask.lo);
 		return bloom_addr_equal(kb_network(mask, *bits).first, mask) && at_separator(*rest);
 	}
-	for (*bits = 0; rest->at < rest->end && is_digit(*rest->at) && *bits < 1000; rest->at++)
+	for (*bits = 0; rest->at < rest->end && bloom_is_digit(*rest->at) && *bits < 1000; rest->at++)
 		*bits = 10 * *bits + *rest->at - '0';
 	*bits += dotted ? 96 : 0;
 	return rest->at > start && *bits <= 128 && at_separator(*rest);
@@ -205,7 +233,7 @@ static bool read_range_end(struct text *rest, struct bloom_addr *last)
 static bool is_broken_range(struct text rest)
 {
 	rest = trim(rest);
-	return skip(&rest, "-") && (!text_len(rest) || is_digit(*trim(rest).at));
+	return skip(&rest, "-") && (!text_len(rest) || bloom_is_digit(*trim(rest).at));
 }
 
 int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
@@ -219,7 +247,7 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 		return KB_OTHER_FORM;
 	range = (struct bloom_range){ addr, addr };
 	if (!text_len(rest))
-		return kb_take_range(parser, range, exception);
+		return take_range(parser, range, exception);
 
 	if (*rest.at == '%' && !bloom_addr_is_ipv4(addr))
 		return KBLOOM_LINE_LOCAL;
@@ -245,7 +273,7 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 
 int kb_parse_p2p(struct kb_parser *parser, struct text line)
 {
-	const char *colon = is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) : NULL;
+	const char *colon = bloom_is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) : NULL;
 	struct bloom_range range;
 	struct text rest;
 

@@ -120,7 +120,7 @@ static int parse_record(struct kb_parser *parser, struct text line, bool excepti
 		}
 		if (nth && is_one_of(word, policies))
 			return parse_policy(parser, owner, word, trim(rest), exception);
-		if (nth && !is_digit(*word.at) && !equals(word, "IN"))
+		if (nth && !bloom_is_digit(*word.at) && !equals(word, "IN"))
 			break;
 	}
 	return KB_OTHER_FORM;
@@ -135,7 +135,7 @@ static int parse_origin(struct kb_parser *parser, struct text origin)
 
 int kb_parse_resolver(struct kb_parser *parser, struct text line, bool exception)
 {
-	if (parser->in_parentheses && (is_digit(*line.at) || *line.at == ')') &&
+	if (parser->in_parentheses && (bloom_is_digit(*line.at) || *line.at == ')') &&
 	    find_any(line, ".") == line.end) {
 		parser->in_parentheses = !holds(line, ")");
 		return KBLOOM_LINE_BLANK;

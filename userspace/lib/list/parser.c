@@ -18,7 +18,7 @@ int kb_combine(int so_far, int next)
 
 static bool name_char(u8 c)
 {
-	return (u8)(c - 'a') < 26 || is_digit(c) || c == '-' || c == '_';
+	return (u8)(c - 'a') < 26 || bloom_is_digit(c) || c == '-' || c == '_';
 }
 
 /* Returns the number of labels, or zero. A last label of digits is a damaged address. */
@@ -35,7 +35,7 @@ static int count_labels(const u8 *name, size_t len)
 		} else if (!name_char(name[i]) || i - start == MAX_LABEL) {
 			return 0;
 		}
-		digits += is_digit(name[i]);
+		digits += bloom_is_digit(name[i]);
 	}
 	return len <= MAX_NAME && digits < len - start ? labels : 0;
 }
@@ -72,7 +72,7 @@ int kb_parse_name(struct kb_parser *parser, struct text name, enum bloom_form fo
 	len = text_len(name);
 	if (!len || len > BLOOM_MAX_HOST)
 		return KBLOOM_LINE_UNREADABLE;
-	if (form != BLOOM_FORM_SUBDOMAINS && is_digit(name.end[-1]) &&
+	if (form != BLOOM_FORM_SUBDOMAINS && bloom_is_digit(name.end[-1]) &&
 	    bloom_parse_addr(name.at, len, &addr))
 		return kb_take_range(parser, (struct bloom_range){ addr, addr }, exception);
 
@@ -160,7 +160,7 @@ static struct text table_cell(struct text line)
 {
 	struct text rest = line, first;
 
-	if (*line.at != '"' && !is_digit(*line.at))
+	if (*line.at != '"' && !bloom_is_digit(*line.at))
 		return line;
 	first = trim(next_field(&rest, ",;\t"));
 	if (text_len(rest) && only(unquote(first), "0123456789")) {
@@ -215,7 +215,8 @@ int kb_parse_line(struct kb_parser *parser, struct text line)
 	int ret;
 
 	/* Files that were joined have a byte order mark in the middle. */
-	skip(&line, "\xef\xbb\xbf");
+	if (text_len(line) && (u8)*line.at == 0xef)
+		skip(&line, "\xef\xbb\xbf");
 	line = trim(line);
 	exception = parser->verbatim && skip(&line, "@@");
 	if (!text_len(line))

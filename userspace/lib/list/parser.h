@@ -75,11 +75,6 @@ static inline bool is_blank(char c)
 	return (u8)c <= ' ';
 }
 
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static inline bool is_among(char c, const char *chars)
 {
 	return c && strchr(chars, c);
