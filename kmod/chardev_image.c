@@ -87,7 +87,8 @@ static struct bloom_payer payer_for(struct bloom *bloom, enum bloom_load_mode mo
 
 	for (rank = 0; body->ops == &bloom_list_ops && rank < BLOOM_RANKS; rank++) {
 		set = bloom_list_of(body)->sets[rank];
-		if (set && mode != (BLOOM_TYPED_RANKS & BIT(rank) ? BLOOM_LOAD_FEED : BLOOM_LOAD_TYPED))
+		if (set &&
+		    mode != (BLOOM_TYPED_RANKS & BIT(rank) ? BLOOM_LOAD_FEED : BLOOM_LOAD_TYPED))
 			payer.credit += set->host.bytes;
 	}
 	bloom_body_put(body);

@@ -63,7 +63,8 @@ static __always_inline u64 bloom_lookup3(const u8 *key, size_t len, u32 a, u32 b
 	return (u64)c << 32 | b;
 }
 
-static __always_inline u64 bloom_jhash_folded(const u32 *seed, const void *key, size_t len, u32 fold)
+static __always_inline u64 bloom_jhash_folded(const u32 *seed, const void *key, size_t len,
+					      u32 fold)
 {
 	return bloom_lookup3(key, len, bloom_jhash_start(seed, 0, (u32)len),
 			     bloom_jhash_start(seed, 1, (u32)len), seed[2], fold);

@@ -64,7 +64,8 @@ int bloom_body_inherit(struct bloom_body *body, struct bloom_body *old, enum blo
 	return 0;
 }
 
-static bool find(const struct bloom_set *set, const struct bloom_query *query, struct bloom_hit *hit)
+static bool find(const struct bloom_set *set, const struct bloom_query *query,
+		 struct bloom_hit *hit)
 {
 	if (query->has_addr &&
 	    (bloom_addr_is_ipv4(query->addr) ? bloom_set_find_ipv4(set, query->addr.lo, hit) :
@@ -228,7 +229,8 @@ struct bloom_body *bloom_list_load(struct bloom_stream *stream, struct bloom_pay
 
 	if (err)
 		return ERR_PTR(err);
-	if (le64_to_cpu(record.ranks) > BLOOM_ALL_RANKS || le64_to_cpu(record.error) > BLOOM_MAX_ERROR)
+	if (le64_to_cpu(record.ranks) > BLOOM_ALL_RANKS ||
+	    le64_to_cpu(record.error) > BLOOM_MAX_ERROR)
 		return ERR_PTR(-EBADMSG);
 	list = bloom_list_alloc(payer);
 	if (!list)

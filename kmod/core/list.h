@@ -82,7 +82,8 @@ static __always_inline bool bloom_list_may_block(const struct bloom_list *list, 
 	const struct bloom_set * const *set;
 
 	for (set = list->blocking; *set; set++)
-		if (bloom_set_may_hold(*set, BLOOM_SINGLES, addr) || bloom_set_may_cover(*set, addr))
+		if (bloom_set_may_hold(*set, BLOOM_SINGLES, addr) ||
+		    bloom_set_may_cover(*set, addr))
 			return true;
 	return false;
 }

@@ -269,7 +269,8 @@ struct bloom_set *bloom_set_load(struct bloom_stream *stream, struct bloom_payer
 	text_bytes = le64_to_cpu(record.text_bytes);
 	note_bytes = le64_to_cpu(record.note_bytes);
 	sources = le32_to_cpu(record.sources);
-	if (part_sizes(sizes, counts, text_bytes, sources, note_bytes) > bloom_stream_left(stream) ||
+	if (part_sizes(sizes, counts, text_bytes, sources, note_bytes) >
+		    bloom_stream_left(stream) ||
 	    le32_to_cpu(record.approximate) > 1)
 		return ERR_PTR(-EBADMSG);
 

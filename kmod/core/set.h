@@ -130,7 +130,8 @@ void bloom_set_put(struct bloom_set *set);
 /* Zeroed memory for an index, or an error pointer. */
 void *bloom_set_array(struct bloom_set *set, u64 size);
 void bloom_set_free_array(struct bloom_set *set, void *array, u64 size);
-int bloom_set_filter(struct bloom_set *set, enum bloom_table table, const struct bloom_shape *shape);
+int bloom_set_filter(struct bloom_set *set, enum bloom_table table,
+		     const struct bloom_shape *shape);
 
 /* For loops over entries: lets others run now and then, and says whether to give up. */
 static inline bool bloom_set_interrupted(u32 entry)

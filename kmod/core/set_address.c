@@ -80,7 +80,8 @@ bool bloom_set_find_ipv6(const struct bloom_set *set, struct bloom_addr addr, st
 	if (!bloom_set_may_hold(set, BLOOM_RANGES6, addr.hi >> set->prefix_shift))
 		return false;
 	for (; count > 1; count -= count / 2)
-		entry += bloom_addr_less(addr, edge6(set, entry + count / 2, false)) ? 0 : count / 2;
+		entry += bloom_addr_less(addr, edge6(set, entry + count / 2, false)) ? 0 :
+										       count / 2;
 	return !bloom_addr_less(addr, edge6(set, entry, false)) &&
 	       !bloom_addr_less(edge6(set, entry, true), addr) && found(hit, BLOOM_RANGES6, entry);
 }
@@ -144,7 +145,8 @@ static __always_inline int index_ipv4(struct bloom_set *set, enum bloom_table ta
 		if (table == BLOOM_SINGLES)
 			add_key(set, table, first);
 		else
-			touch(set->touched, first >> set->touched_shift, last >> set->touched_shift);
+			touch(set->touched, first >> set->touched_shift,
+			      last >> set->touched_shift);
 	}
 	while (bucket < 1U << (32 - index->shift))
 		before[++bucket] = count;
@@ -193,7 +195,8 @@ static int index_ranges6(struct bloom_set *set)
 
 	for (entry = 0; entry < count; entry++) {
 		if (bloom_addr_less(edge6(set, entry, true), edge6(set, entry, false)) ||
-		    (entry && !bloom_addr_less(edge6(set, entry - 1, true), edge6(set, entry, false))))
+		    (entry &&
+		     !bloom_addr_less(edge6(set, entry - 1, true), edge6(set, entry, false))))
 			return -EBADMSG;
 		if (bloom_set_interrupted(entry))
 			return -EINTR;

@@ -107,11 +107,13 @@ bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *
 		for (forms = set->summary.forms[label] & forms_for(query, start); forms;
 		     forms &= forms - 1) {
 			form = __ffs64(forms);
-			if (likely(!bloom_stage_test(&set->filters[BLOOM_TEXTS], with_form(hash, form))))
+			if (likely(!bloom_stage_test(&set->filters[BLOOM_TEXTS],
+						     with_form(hash, form))))
 				continue;
 			*hit = (struct bloom_hit){ form, .host_len = query->host_len - start };
-			if (1U << form & URL_FORMS ? find_path(set, query, with_form(hash, form), hit) :
-						     confirm(set, query, hit))
+			if (1U << form & URL_FORMS ?
+				    find_path(set, query, with_form(hash, form), hit) :
+				    confirm(set, query, hit))
 				return true;
 		}
 		if (!start)

@@ -67,7 +67,8 @@ static int split_key(struct bloom_text_cursor *cursor, const struct bloom_text *
 	query->path = path ?: end;
 	query->host_len = query->path - cursor->key;
 	query->path_len = end - query->path;
-	query->query_at = ((const u8 *)memchr(query->path, '?', query->path_len) ?: end) - query->path;
+	query->query_at =
+		((const u8 *)memchr(query->path, '?', query->path_len) ?: end) - query->path;
 	if (!text->scope || (path && text->scope == 2) || query->host_len - 1 >= BLOOM_MAX_HOST)
 		return -EBADMSG;
 

@@ -190,6 +190,14 @@ static void read_flow(struct flow *flow, const struct bloom_segment *segment,
 	}
 }
 
+/* A QUIC packet that did not open, or TCP in no protocol of ours. */
+static bool is_useless(const struct flow *flow)
+{
+	if (flow->key.connection && !flow->reader.protocol)
+		return true;
+	return flow->reader.state == BLOOM_READER_LOST && !flow->reader.names;
+}
+
 static noinline void read_locked(struct bloom_flows *flows, u32 bucket,
 				 const struct bloom_segment *segment,
 				 const struct bloom_flow_key *key, struct bloom_seeker *seeker)
@@ -203,8 +211,7 @@ static noinline void read_locked(struct bloom_flows *flows, u32 bucket,
 	if (flow) {
 		read_flow(flow, segment, seeker);
 		settle(flows, shard, flow);
-		if (key->connection ? !flow->reader.protocol :
-				      flow->reader.state == BLOOM_READER_LOST && !flow->reader.names)
+		if (is_useless(flow))
 			remove_flow(shard, flow);
 	} else {
 		seeker->refused = !segment->syn;
@@ -238,16 +245,16 @@ static __always_inline bool has_nothing_new(const struct flow *flow,
 void bloom_flows_read(struct bloom_flows *flows, const struct bloom_segment *segment,
 		      struct bloom_flow_key *key, struct bloom_seeker *seeker)
 {
-	u32 bucket;
+	u32 bucket, unreadable;
 
 	if (bloom_flow_concerns(segment, key, seeker)) {
 		bucket = bucket_of(flows, key);
 		if (!has_nothing_new(find_flow(&flows->buckets[bucket], key), segment))
 			read_locked(flows, bucket, segment, key, seeker);
 	}
-	if (unlikely(seeker->unreadable & seeker->protocols))
-		this_cpu_inc(flows->counters->unreadable[fls(seeker->unreadable & seeker->protocols) -
-							 fls(BLOOM_MATCH_DNS)]);
+	unreadable = (seeker->unreadable & seeker->protocols) / BLOOM_MATCH_DNS;
+	if (unlikely(unreadable))
+		this_cpu_inc(flows->counters->unreadable[__ffs(unreadable)]);
 	if (unlikely(seeker->refused))
 		this_cpu_inc(flows->counters->refused);
 	seeker->unreadable = 0;
@@ -262,7 +269,8 @@ static void remove_old(struct bloom_flows *flows, bool all)
 	for (shard = flows->shards; shard < flows->shards + SHARDS; shard++) {
 		spin_lock_bh(&shard->lock);
 		for (class = 0; class < CLASSES; class++) {
-			while ((flow = list_first_entry_or_null(&shard->ages[class], struct flow, age)) &&
+			while ((flow = list_first_entry_or_null(&shard->ages[class], struct flow,
+								age)) &&
 			       (all || time_after(jiffies, flow->used_at + lifetimes[class])))
 				remove_flow(shard, flow);
 		}
@@ -387,7 +395,8 @@ void bloom_flows_describe(struct net *net, struct bloom_inspection *inspection)
 		shard = &flows->shards[i];
 		spin_lock_bh(&shard->lock);
 		inspection->flows += shard->count;
-		inspection->bytes += shard->bytes[CHEAP] + shard->bytes[PARTIAL] + shard->bytes[EXPOSED];
+		inspection->bytes +=
+			shard->bytes[CHEAP] + shard->bytes[PARTIAL] + shard->bytes[EXPOSED];
 		inspection->forgotten += shard->forgotten;
 		spin_unlock_bh(&shard->lock);
 	}

@@ -84,7 +84,8 @@ unsigned int bloom_hook(void *priv, struct sk_buff *skb, const struct nf_hook_st
 	struct bloom_rule *rule;
 
 	list_for_each_entry_rcu(rule, &chain->rules, node) {
-		if (unlikely(rule->spec.interface[0]) && !is_named(state->in, rule->spec.interface) &&
+		if (unlikely(rule->spec.interface[0]) &&
+		    !is_named(state->in, rule->spec.interface) &&
 		    !is_named(state->out, rule->spec.interface))
 			continue;
 		bloom_cpu_add(rule->stats->packets, 1);

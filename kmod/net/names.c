@@ -44,7 +44,8 @@ static bool see(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_
 	bool listed;
 
 	if (ours->bloom->ops == &bloom_list_ops) {
-		listed = bloom_list_blocks(bloom_list_of(rcu_dereference(ours->bloom->body)), query);
+		listed =
+			bloom_list_blocks(bloom_list_of(rcu_dereference(ours->bloom->body)), query);
 		bloom_handle_count(ours->bloom, 1, listed);
 	} else {
 		listed = in_filter(ours->bloom, query);
@@ -90,8 +91,8 @@ u32 bloom_packet_names(const struct bloom_matcher *matcher, const struct sk_buff
 	if (offset < 0 || (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP))
 		return 0;
 	part.segment.tcp = protocol == IPPROTO_TCP;
-	header = skb_header_pointer(skb, offset, part.segment.tcp ? BLOOM_TCP_HEADER : BLOOM_UDP_HEADER,
-				    buffer);
+	header = skb_header_pointer(skb, offset,
+				    part.segment.tcp ? BLOOM_TCP_HEADER : BLOOM_UDP_HEADER, buffer);
 	len = header ? bloom_read_transport(header, &part.segment, &key) : 0;
 	if (!len || offset + len > skb->len)
 		return 0;

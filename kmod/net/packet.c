@@ -8,7 +8,8 @@
 #include "packet.h"
 #include "registry.h"
 
-struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches, bool adds)
+struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
+					   bool adds)
 {
 	struct bloom_matcher *matcher;
 	int err;

@@ -23,7 +23,8 @@ struct bloom_matcher {
 };
 
 /* These may sleep. With @adds, the name must be a filter's and @matches addresses. */
-struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches, bool adds);
+struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
+					   bool adds);
 void bloom_matcher_free(struct bloom_matcher *matcher);
 
 /* In place of a match: the packet may hold part of a name, and cannot be remembered. */
@@ -49,7 +50,8 @@ static inline int bloom_packet_transport(const struct sk_buff *skb, u8 family, u
 
 	if (family == NFPROTO_IPV4) {
 		*protocol = ip_hdr(skb)->protocol;
-		return ip_hdr(skb)->frag_off & htons(IP_OFFSET) ? -1 : offset + 4 * ip_hdr(skb)->ihl;
+		return ip_hdr(skb)->frag_off & htons(IP_OFFSET) ? -1 :
+								  offset + 4 * ip_hdr(skb)->ihl;
 	}
 	*protocol = ipv6_hdr(skb)->nexthdr;
 	offset = ipv6_skip_exthdr(skb, offset + sizeof(struct ipv6hdr), protocol, &fragment);

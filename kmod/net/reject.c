@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The helpers are looked up when a rule needs them, so that a plain insmod needs no other module. */
+/* The helpers are looked up when a rule needs them, so that insmod needs no other module. */
 #include <linux/icmp.h>
 #include <linux/icmpv6.h>
 #include <linux/kmod.h>
@@ -68,7 +68,8 @@ static int tcp_flags(const struct sk_buff *skb, u8 family)
 
 static int icmp_type(const struct sk_buff *skb, u8 family)
 {
-	return transport_byte(skb, family, family == NFPROTO_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6, 0);
+	return transport_byte(skb, family, family == NFPROTO_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6,
+			      0);
 }
 
 void bloom_reject(struct sk_buff *skb, const struct nf_hook_state *state)

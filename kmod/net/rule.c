@@ -23,7 +23,8 @@ static unsigned int ruleset_id __read_mostly;
 
 static bool spec_valid(const struct bloom_rule_spec *spec)
 {
-	if (spec->hook >= HOOKS || spec->action > BLOOM_ACTION_MARK || spec->flags & ~BLOOM_RULE_LOG ||
+	if (spec->hook >= HOOKS || spec->action > BLOOM_ACTION_MARK ||
+	    spec->flags & ~BLOOM_RULE_LOG ||
 	    (spec->interface[0] && !dev_valid_name(spec->interface)))
 		return false;
 	if (spec->action == BLOOM_ACTION_MARK)

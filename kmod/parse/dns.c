@@ -104,7 +104,8 @@ u32 bloom_dns_read(struct bloom_reader *reader, const u8 *data, u32 len)
 
 	len = min_t(u32, len, dns->left);
 	dns->left -= len;
-	if (!bloom_reader_append(reader, data, min_t(u32, len, KEPT - reader->text_len)) || dns->left)
+	if (!bloom_reader_append(reader, data, min_t(u32, len, KEPT - reader->text_len)) ||
+	    dns->left)
 		return len;
 
 	message.head = reader->text;

@@ -74,7 +74,8 @@ static bool read_header(struct cursor *cursor, struct header *header)
 	cid = take(cursor, keys_from->cid_len);
 	header->source_len = take_number(cursor, 1);
 	header->source = take(cursor, header->source_len);
-	if (cursor->failed || keys_from->cid_len > BLOOM_MAX_CID || header->source_len > BLOOM_MAX_CID)
+	if (cursor->failed || keys_from->cid_len > BLOOM_MAX_CID ||
+	    header->source_len > BLOOM_MAX_CID)
 		return false;
 	memcpy(keys_from->cid, cid, keys_from->cid_len);
 	return true;

@@ -193,8 +193,13 @@ void bloom_reader_name(struct bloom_reader *reader, const struct bloom_piece *pi
 		return;
 	}
 	*name = (struct bloom_name){
-		reader->names, reader->from, reader->to, size, 0, reader->protocol,
-		.split = before(reader->began, reader->from) || before(reader->to, reader->next + 1),
+		.next = reader->names,
+		.from = reader->from,
+		.to = reader->to,
+		.size = size,
+		.protocol = reader->protocol,
+		.split = before(reader->began, reader->from) ||
+			 before(reader->to, reader->next + 1),
 	};
 	for (i = 0; i < count; name->len += pieces[i++].len)
 		if (pieces[i].len)
@@ -244,7 +249,7 @@ static bool reading(const struct bloom_reader *reader)
 static u32 parse(struct bloom_reader *reader, const u8 *data, u32 len, u16 port)
 {
 	if (!reader->protocol)
-		reader->protocol = guess(data, min_t(u32, len, SNIFF_BYTES), port) ?: BLOOM_MATCH_HTTP;
+		reader->protocol = guess(data, len, port) ?: BLOOM_MATCH_HTTP;
 	if (reader->state == BLOOM_READER_IDLE)
 		reader->began = reader->next;
 

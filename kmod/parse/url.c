@@ -23,7 +23,8 @@ static size_t unescape(u8 *text, size_t len)
 		text[n++] = text[i];
 		while (n >= 3 && text[n - 3] == '%' &&
 		       (bloom_hex_digit(text[n - 2]) | bloom_hex_digit(text[n - 1])) < 16) {
-			text[n - 3] = bloom_hex_digit(text[n - 2]) << 4 | bloom_hex_digit(text[n - 1]);
+			text[n - 3] = bloom_hex_digit(text[n - 2]) << 4 |
+				      bloom_hex_digit(text[n - 1]);
 			n -= 2;
 		}
 	}

@@ -90,12 +90,14 @@ int main(int argc, char **argv)
 
 	if (argc != 4)
 		errx(2, "usage: bpf_map kernel|syscall KEYS SIZE");
-	map = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, atoi(argv[3]), atoi(argv[2]), NULL);
+	map = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, atoi(argv[3]), atoi(argv[2]),
+			     NULL);
 	if (map < 0)
 		err(1, "cannot create the map");
 	if (!strcmp(argv[1], "syscall"))
 		time_calls(map, atoi(argv[2]), atoi(argv[3]));
-	else if (dprintf(open("/sys/module/bloom_bench/parameters/run", O_WRONLY), "bpf %d", map) < 0)
+	else if (dprintf(open("/sys/module/bloom_bench/parameters/run", O_WRONLY), "bpf %d", map) <
+		 0)
 		err(1, "bloom_bench");
 	return 0;
 }

@@ -168,15 +168,15 @@ static int against_bpf(struct contest *c)
 			 c->hash ? " (xxh64)" : "", c->keys, c->size);
 		for (round = 0; round < (c->keys > PASS_KEYS ? 3 : BENCH_ROUNDS); round++) {
 			ours = timed(c, run_bloom, cases[i].op, cases[i].first);
-			bench_report("kernel", title, ours, timed(c, run_bpf, cases[i].op, cases[i].first),
-			       "BPF map");
+			bench_report("kernel", title, ours,
+				     timed(c, run_bpf, cases[i].op, cases[i].first), "BPF map");
 		}
 	}
 	bloom_put(c->bloom);
 	return 0;
 }
 
-/* An expiring filter gets a fifth of its keys in each generation, and keeps them for three seconds. */
+/* An expiring filter gets a fifth of its keys in each generation. The first die in 3 seconds. */
 static struct bloom *filled(struct contest *c, u32 kind)
 {
 	struct bloom_params params = {
@@ -218,7 +218,8 @@ static int against_fixed(struct contest *c, u32 kind)
 		if (!first && c->hits < PASS_KEYS)
 			break;
 		c->bloom = fixed;
-		bench_report("kinds", title, ours, timed(c, run_bloom, TEST, first), "fixed filter");
+		bench_report("kinds", title, ours, timed(c, run_bloom, TEST, first),
+			     "fixed filter");
 	}
 	bloom_put(other);
 	bloom_put(fixed);

@@ -82,14 +82,16 @@ template <size_t N> struct contest {
 			bool *to = results;
 
 			if (bulk)
-				filter.may_contain(at, at + n, [&](auto &, bool hit) { *to++ = hit; });
+				filter.may_contain(at, at + n,
+						   [&](auto &, bool hit) { *to++ = hit; });
 			for (size_t i = 0; !bulk && i < n; i++)
 				results[i] = filter.may_contain(at[i]);
 			asm volatile("" : : "r"(results) : "memory");
 		});
 	}
 
-	void report(const char *what, double ours, double theirs, const char *name, const char *unit)
+	void report(const char *what, double ours, double theirs, const char *name,
+		    const char *unit)
 	{
 		printf("sample\t%s\t%s, %zu keys of %zu B\t%f\t%f\t%s\t%s\n",
 		       *unit == 'n' ? "library" : "error", what, keys, N, ours, theirs, name, unit);
@@ -114,25 +116,29 @@ template <size_t N> struct contest {
 
 		peer_add(theirs, true);
 		sweep(ABSENT, PASS, [&](item *at, size_t n) {
-			their_hits += std::count_if(at, at + n, [&](auto &k) { return theirs.may_contain(k); });
+			their_hits += std::count_if(at, at + n,
+						    [&](auto &k) { return theirs.may_contain(k); });
 		});
 		for (int round = 0; round < rounds; round++) {
 			kbloom *ours = fresh(0.98 * their_hits / PASS);
 			double ns = batch(ours, 0, keys, kbloom_add_batch);
 
-			report("batch add", ns, std::min(peer_add(theirs, false), peer_add(theirs, true)),
+			report("batch add", ns,
+			       std::min(peer_add(theirs, false), peer_add(theirs, true)),
 			       "Boost.Bloom", "ns");
 			for (size_t first : { size_t(0), ABSENT, size_t(0), ABSENT }) {
 				batch(ours, first + count / 2, count / 2, kbloom_test_batch);
 				ns = batch(ours, first, count, kbloom_test_batch);
 				peer_test(theirs, first + count / 2, count / 2, true);
-				report("batch test", ns, std::min(peer_test(theirs, first, count, true),
-								  peer_test(theirs, first, count, false)),
+				report("batch test", ns,
+				       std::min(peer_test(theirs, first, count, true),
+						peer_test(theirs, first, count, false)),
 				       "Boost.Bloom", "ns");
 			}
 			hits = 0;
 			if (!round && batch(ours, ABSENT, PASS, kbloom_test_batch))
-				report("library", 1e6 * hits / PASS, 1e6 * their_hits / PASS, "Boost.Bloom", "ppm");
+				report("library", 1e6 * hits / PASS, 1e6 * their_hits / PASS,
+				       "Boost.Bloom", "ppm");
 			kbloom_close(ours);
 		}
 	}
@@ -153,12 +159,16 @@ template <size_t N> struct contest {
 
 			bloom_init(&theirs, keys, 0.01);
 			bloom_reset(&theirs);
-			report("single add", singly(0, keys, [&](item *k) { return kbloom_add(ours, k, N); }),
-			       singly(0, keys, [&](item *k) { return bloom_add(&theirs, k, N); }), "libbloom", "ns");
+			report("single add",
+			       singly(0, keys, [&](item *k) { return kbloom_add(ours, k, N); }),
+			       singly(0, keys, [&](item *k) { return bloom_add(&theirs, k, N); }),
+			       "libbloom", "ns");
 			for (size_t first : { size_t(0), ABSENT })
 				report(first ? "single test absent" : "single test present",
-				       singly(first, keys, [&](item *k) { return kbloom_test(ours, k, N); }),
-				       singly(first, keys, [&](item *k) { return bloom_check(&theirs, k, N); }),
+				       singly(first, keys,
+					      [&](item *k) { return kbloom_test(ours, k, N); }),
+				       singly(first, keys,
+					      [&](item *k) { return bloom_check(&theirs, k, N); }),
 				       "libbloom", "ns");
 			bloom_free(&theirs);
 			kbloom_close(ours);
@@ -171,7 +181,10 @@ template <size_t N> static void run(size_t most)
 	for (size_t keys = 100000; keys <= most; keys *= 10) {
 		contest<N> c{ keys };
 
-		c.against_boost(keys < 1000000 ? 15 : keys < 10000000 ? 5 : keys < 100000000 ? 3 : 1);
+		c.against_boost(keys < 1000000	 ? 15 :
+				keys < 10000000	 ? 5 :
+				keys < 100000000 ? 3 :
+						   1);
 		if (keys <= 1000000)
 			c.against_libbloom();
 	}

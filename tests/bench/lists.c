@@ -190,7 +190,8 @@ static void make_packet(struct trial *t, enum traffic traffic, u32 i)
 	memcpy(name, t->text + line->offset, min_t(u32, line->len, sizeof(name) - 1));
 	ip_hdr(t->skb)->saddr = (__force __be32)scatter(i % 1000);
 	ip_hdr(t->skb)->protocol = tcp ? IPPROTO_TCP : IPPROTO_UDP;
-	put_number(start, (traffic == DATA ? 0 : i / 1000) << 16 | (traffic == QUERY ? 53 : 443), 4);
+	put_number(start, (traffic == DATA ? 0 : i / 1000) << 16 | (traffic == QUERY ? 53 : 443),
+		   4);
 	put_number(put_number(start + 4, traffic == DATA ? 5000 + i : 0, 4) + 4, 0x5018, 2);
 	if (traffic == DATA) {
 		to = put_number(start + 20, 0x170303, 3) + 1400;
@@ -211,9 +212,11 @@ static void make_packet(struct trial *t, enum traffic traffic, u32 i)
 }
 
 /* Picoseconds for making @count packets and passing them through the hooks of @net. */
-static u64 pass_packets(struct trial *t, struct net *net, enum traffic traffic, u32 first, u32 count)
+static u64 pass_packets(struct trial *t, struct net *net, enum traffic traffic, u32 first,
+			u32 count)
 {
-	const struct nf_hook_entries *hooks = rcu_access_pointer(net->nf.hooks_ipv4[NF_INET_LOCAL_IN]);
+	const struct nf_hook_entries *hooks =
+		rcu_access_pointer(net->nf.hooks_ipv4[NF_INET_LOCAL_IN]);
 	u64 start;
 	u32 i;
 
@@ -261,7 +264,8 @@ static int inspect(struct trial *t)
 		first = (i % BENCH_ROUNDS + 1) * cases[kind].count;
 		bare = pass_packets(t, nets[0], kind, first, cases[kind].count);
 		ours = pass_packets(t, nets[1], kind, first, cases[kind].count);
-		theirs = pass_packets(t, nets[cases[kind].peer_net], kind, first, cases[kind].count);
+		theirs =
+			pass_packets(t, nets[cases[kind].peer_net], kind, first, cases[kind].count);
 		bench_report(cases[kind].group, cases[kind].title, ours - min(ours, bare),
 			     theirs - min(theirs, bare), cases[kind].peer);
 	}
@@ -281,7 +285,8 @@ static int read_queries(struct trial *t, const char *path)
 	if (size <= 0 || !t->lines || !t->addresses || !t->skb)
 		return size < 0 ? size : -ENOMEM;
 
-	for (; t->count < PASS_QUERIES && (end = memchr(at, '\n', t->text + size - at)); at = end + 1) {
+	for (; t->count < PASS_QUERIES && (end = memchr(at, '\n', t->text + size - at));
+	     at = end + 1) {
 		in4_pton(at, end - at, (u8 *)&t->addresses[t->count], '/', NULL);
 		t->lines[t->count++] = (struct bloom_span){ at - t->text, end - at };
 	}

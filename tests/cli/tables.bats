@@ -49,6 +49,7 @@ load common
 	refuses 'try --csv' bloomctl filter "$A" --field 1 table
 	refuses 'rows have 2 fields' bloomctl filter "$A" --csv --field 3 table
 	refuses 'table:3: a quoted field' bloomctl filter "$A" --csv --column id table
+	printf 'a, id\nx, 1\n' | bloomctl build "$B" --csv --column id 2>&1 | grep 'blanks around'
 	printf 'id,id\n' | refuses '2 columns are named' bloomctl build "$B" --csv --column id
 	printf 'id\n"1\n' | refuses 'not closed' bloomctl build "$B" --csv --column id
 }

@@ -17,7 +17,6 @@ setup_file() {
 		on server dnsmasq -C /dev/null -u root -Rh --address=/example/192.0.2.1
 		on server openssl s_server -quiet -www -accept 8443 -key key.pem -cert cert.pem &
 		for address in "${SERVERS[@]}"; do
-			echo "$address at-${address//[.:]/-}" >>/etc/hosts
 			on server gtlsserver -q "$address" 4433 key.pem cert.pem &
 		done
 	} >/dev/null 2>&1 3>&-
@@ -47,10 +46,11 @@ via_openssl() {
 		sed -n 's/^CONNECTION ESTABLISHED/ok/p'
 }
 
-# This client sends the name only to a server that has one.
+# This client takes the name that it sends from the server's, whatever --sni says.
 via_quic() {
-	on client gtlsclient --no-quic-dump --no-http-dump --exit-on-all-streams-close --sni "$1" \
-		"--handshake-timeout=${PATIENCE}s" "${@:3}" "at-${2//[.:]/-}" 4433 https://x/index.html 2>&1 |
+	echo "$2 $1" >/etc/hosts
+	on client gtlsclient --no-quic-dump --no-http-dump --exit-on-all-streams-close \
+		"--handshake-timeout=${PATIENCE}s" "${@:3}" "$1" 4433 https://x/index.html 2>&1 |
 		sed -n 's/^QUIC handshake has completed/ok/p'
 }
 
@@ -151,13 +151,17 @@ stat_of() {
 @test "floods of partial hellos neither stop matching nor cut off others" {
 	echo 2000000 >/sys/module/bloom/parameters/flow_bytes
 	id=$(rule forward tls drop)
+	ip -n client link set eth0 gso_max_segs 1
 	echo $((24 << 20)) >/sys/module/bloom/parameters/flow_bytes
 	long=(-alpn "$(printf 'protocol-%04d,' {1..200})x")
 
 	on client "$TOP/build/tests/inject" flood 2000 1
 	[ "$(stat_of refused)" -gt 1000 ]
 	same "$(stat_of forgotten)" 0
-	same "$(PATIENCE=1 via_openssl bad.example "${SERVERS[0]}" -bind 198.51.100.2:0 "${long[@]}")" ""
+	before=$(stat_of refused)
+	same "$(on client timeout 4 openssl s_client -quiet -bind 198.51.100.2:0 -servername bad.example \
+		"${long[@]}" "${SERVERS[0]}:80" 2>&1 </dev/null)" ""
+	[ "$(stat_of refused)" -gt "$before" ]
 	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}" --interface 198.51.100.2)" ok
 
 	on client "$TOP/build/tests/inject" flood 6000 3000

@@ -155,8 +155,9 @@ TEST(every_kind_works_in_an_interrupt)
 
 	for (kind = 0; kind <= BLOOM_KIND_EXPIRING; kind++) {
 		writer.bloom = create(test, race_params(kind));
-		CHECK_EQ(smp_call_function_single(!raw_smp_processor_id(), use_in_interrupt, &writer,
-						  true), 0);
+		CHECK_EQ(smp_call_function_single(!raw_smp_processor_id(), use_in_interrupt,
+						  &writer, true),
+			 0);
 		CHECK_EQ(writer.err, 0);
 		CHECK_EQ(writer.added, 64);
 		CHECK_EQ(has(writer.bloom, 5), kind != BLOOM_KIND_COUNTING);

@@ -49,7 +49,8 @@ TEST(addresses_names_and_urls_are_checked_with_interrupts_off)
 		 blocks_url(list, "192.0.513?");
 	unlisted = bloom_blocks_ipv4(list, htonl(0xc0000202)) ||
 		   bloom_blocks_name(list, "anexample.org", 13) || bloom_blocks_name(list, "", 0) ||
-		   bloom_blocks_name(list, "example.com", 11) || blocks_url(list, "example.com/bad");
+		   bloom_blocks_name(list, "example.com", 11) ||
+		   blocks_url(list, "example.com/bad");
 	local_irq_enable();
 
 	CHECK(listed && !unlisted);

@@ -44,13 +44,15 @@ static struct bloom_keys make_keys(test_context *test, size_t size, u32 first)
 	CHECK(size || spans);
 	for (i = 0; i < KEYS; i++) {
 		if (spans)
-			spans[i] = (struct bloom_span){ keys.data_size, 1 + scatter(first + i) % 90 };
+			spans[i] =
+				(struct bloom_span){ keys.data_size, 1 + scatter(first + i) % 90 };
 		keys.data_size += size ?: spans[i].len;
 	}
 	data = bloom_zalloc(keys.data_size);
 	CHECK(data);
 	for (i = 0; i < KEYS; i++)
-		fill_key(data + (size ? i * size : spans[i].offset), size ?: spans[i].len, first + i);
+		fill_key(data + (size ? i * size : spans[i].offset), size ?: spans[i].len,
+			 first + i);
 	keys.data = data;
 	CHECK(bloom_keys_valid(&keys));
 	return keys;
@@ -70,8 +72,9 @@ static u64 hash_at(const struct bloom_filter *filter, const struct bloom_keys *k
 	return bloom_hash(&filter->hasher, keys->data + i * keys->key_size, keys->key_size);
 }
 
-static void compare_adds(test_context *test, struct bloom_filter *batched, struct bloom_filter *single,
-			 const struct bloom_keys *keys, unsigned int flags, bool *each)
+static void compare_adds(test_context *test, struct bloom_filter *batched,
+			 struct bloom_filter *single, const struct bloom_keys *keys,
+			 unsigned int flags, bool *each)
 {
 	struct bloom_results results = { .each = each };
 	size_t overfull = 0, ones = 0, i;
@@ -80,7 +83,8 @@ static void compare_adds(test_context *test, struct bloom_filter *batched, struc
 	for (i = 0; i < results.done; ones += each[i++])
 		CHECK_EQ(bloom_filter_add_hash(single, hash_at(single, keys, i), flags), each[i]);
 	CHECK_EQ(results.ones, ones);
-	CHECK_EQ(err, i < KEYS ? bloom_filter_add_hash(single, hash_at(single, keys, i), flags) : 0);
+	CHECK_EQ(err,
+		 i < KEYS ? bloom_filter_add_hash(single, hash_at(single, keys, i), flags) : 0);
 }
 
 static void compare(test_context *test, struct bloom_params params, size_t size, unsigned int flags)

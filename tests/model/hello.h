@@ -11,7 +11,7 @@ static inline u8 *put_number(u8 *to, u32 number, int bytes)
 	return to;
 }
 
-/* A ClientHello whose name follows @padding bytes, in records of @record_size. Returns its length. */
+/* A hello whose name follows @padding bytes, in records of @record_size. Returns its length. */
 static inline u32 make_hello(u8 *hello, const char *name, u32 padding, u32 record_size)
 {
 	u32 name_len = strlen(name), extensions = 4 + padding + 9 + name_len + 5;

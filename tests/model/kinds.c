@@ -61,7 +61,8 @@ static void fill_until_refused(test_context *test, struct bloom_params params, u
 	u32 id;
 
 	for (id = 0; id < params.capacity; id++)
-		CHECK_MSG(add_id(filter, id) >= 0, "key %u of %llu is refused", id, params.capacity);
+		CHECK_MSG(add_id(filter, id) >= 0, "key %u of %llu is refused", id,
+			  params.capacity);
 	CHECK(describe(test, &filter->body).predicted_error <= params.error);
 
 	while (add_id(filter, id) >= 0)
@@ -169,7 +170,10 @@ TEST(growth_stops_at_the_byte_cap)
 TEST(keys_expire_neither_early_nor_late)
 {
 	const struct bloom_params params = {
-		.kind = BLOOM_KIND_EXPIRING, .capacity = 200, .expire = 100, .error = BLOOM_MIN_ERROR,
+		.kind = BLOOM_KIND_EXPIRING,
+		.capacity = 200,
+		.expire = 100,
+		.error = BLOOM_MIN_ERROR,
 	};
 	struct bloom_filter *filter = make_filter(test, params, 4);
 	u64 *added = bloom_zalloc(200 * sizeof(*added)), now = bloom_clock(), state = 5, hash, age;

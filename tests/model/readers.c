@@ -27,7 +27,8 @@ static bool see(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_
 
 	if (!seeker->repeated)
 		snprintf(seen + strlen(seen), 400 - strlen(seen), "%.*s%.*s ", (int)query->host_len,
-			 query->host, (int)query->path_len, query->path_len ? (char *)query->path : "");
+			 query->host, (int)query->path_len,
+			 query->path_len ? (char *)query->path : "");
 	return query->host_len > 3 && !memcmp(query->host, "bad", 3);
 }
 
@@ -95,7 +96,8 @@ static void shuffle_pieces(test_context *test, const void *stream, u32 len, u16 
 		connect_to(&witness, stream, port);
 		for (step = 0; step < 100; step++) {
 			from = random_below(&state, len);
-			send_part(&witness, from, min_t(u32, len, from + 1 + random_below(&state, 30)));
+			send_part(&witness, from,
+				  min_t(u32, len, from + 1 + random_below(&state, 30)));
 		}
 		for (from = 0; from < len; from += 7)
 			send_part(&witness, from, min_t(u32, len, from + 7));
@@ -112,7 +114,8 @@ TEST(a_hello_cut_anywhere_gives_its_name)
 	u32 i, len;
 
 	for (i = 0; i < ARRAY_SIZE(record_sizes); i++) {
-		len = make_hello(hello, "bad.example", i < 2 ? SCALED(100, 1700) : 9, record_sizes[i]);
+		len = make_hello(hello, "bad.example", i < 2 ? SCALED(100, 1700) : 9,
+				 record_sizes[i]);
 		cut_everywhere(test, hello, len, 8443, "bad.example ");
 		shuffle_pieces(test, hello, len, 53, "bad.example ");
 	}
@@ -120,8 +123,10 @@ TEST(a_hello_cut_anywhere_gives_its_name)
 
 TEST(a_request_or_query_cut_anywhere_gives_its_name)
 {
-	static const char request[] = "GET /a/../%62?c HTTP/1.1\r\nX: y\r\nhOST:  bad.example:80 \r\n\r\n";
-	static const char query[] = "\0\44id\1\0\0\2\0\0\0\0\0\0\3bad\4test\0\0\1\0\1\3a.b\300\20\0\1\0\1";
+	static const char request[] =
+		"GET /a/../%62?c HTTP/1.1\r\nX: y\r\nhOST:  bad.example:80 \r\n\r\n";
+	static const char query[] =
+		"\0\44id\1\0\0\2\0\0\0\0\0\0\3bad\4test\0\0\1\0\1\3a.b\300\20\0\1\0\1";
 
 	cut_everywhere(test, request, sizeof(request) - 1, 80, "bad.example/b?c ");
 	cut_everywhere(test, query, sizeof(query) - 1, 53, "bad.test a?b.test ");
@@ -147,7 +152,8 @@ TEST(later_requests_are_found_after_bodies_and_tunnels)
 
 TEST(a_dropped_request_stays_listed_behind_later_ones)
 {
-	static const char requests[] = "GET / HTTP/1.1\nHost: bad1\n\nGET / HTTP/1.1\nHost: good\n\n";
+	static const char requests[] =
+		"GET / HTTP/1.1\nHost: bad1\n\nGET / HTTP/1.1\nHost: good\n\n";
 	static struct witness witness;
 
 	connect_to(&witness, requests, 80);
@@ -204,8 +210,10 @@ TEST(early_bytes_are_refused_beyond_a_bound)
 /* The sanitizers judge. */
 TEST(damaged_messages_are_safe)
 {
-	static const char request[] = "PUT /x HTTP/1.1\nHost: bad.a\nTransfer-Encoding: c\n\n1\nx\n0\n\n";
-	static const char query[] = "\0\36id\1\0\0\2\0\0\0\0\0\0\3bad\0\0\1\0\1\1a\300\14\0\1\0\1\0";
+	static const char request[] =
+		"PUT /x HTTP/1.1\nHost: bad.a\nTransfer-Encoding: c\n\n1\nx\n0\n\n";
+	static const char query[] =
+		"\0\36id\1\0\0\2\0\0\0\0\0\0\3bad\0\0\1\0\1\1a\300\14\0\1\0\1\0";
 	static struct witness witness;
 	u32 round, len, named = 0, i;
 	static u8 stream[400];

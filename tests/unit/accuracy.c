@@ -130,8 +130,8 @@ static void check_estimate(test_context *test, struct bloom_params params, u32 k
 	for (id = 0; id < keys; id++)
 		bloom_filter_add(filter, &id, sizeof(id), BLOOM_ADD_MAY_SLEEP);
 	estimate = describe(test, &filter->body).keys;
-	CHECK_MSG(fabs(estimate / keys - 1) < 0.02, "kind %u: %g for %u keys", params.kind, estimate,
-		  keys);
+	CHECK_MSG(fabs(estimate / keys - 1) < 0.02, "kind %u: %g for %u keys", params.kind,
+		  estimate, keys);
 	bloom_filter_free(filter);
 }
 

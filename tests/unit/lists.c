@@ -134,9 +134,11 @@ static int model_verdict(const struct model_entry *entries, const struct model_e
 	return best == 99 ? BLOOM_CLEAR : best % 2 ? BLOOM_BLOCKED : BLOOM_ALLOWED;
 }
 
-static void compare(test_context *test, struct kbloom *list, const struct model_entry *entries, u64 state)
+static void compare(test_context *test, struct kbloom *list, const struct model_entry *entries,
+		    u64 state)
 {
-	static const enum bloom_form forms[] = { BLOOM_FORM_ADDRESS, BLOOM_FORM_NAME, BLOOM_FORM_URL };
+	static const enum bloom_form forms[] = { BLOOM_FORM_ADDRESS, BLOOM_FORM_NAME,
+						 BLOOM_FORM_URL };
 	const struct bloom_list *core = bloom_list_of(list->body);
 	struct model_entry query;
 	struct bloom_url url;
@@ -178,7 +180,8 @@ static struct kbloom *dump_and_load(test_context *test, struct kbloom *list)
 }
 
 /* Typed entries come last, and differ in verdict only where their texts do. */
-static void random_list(test_context *test, const char *path, struct model_entry *entries, u64 *state)
+static void random_list(test_context *test, const char *path, struct model_entry *entries,
+			u64 *state)
 {
 	struct kbloom_loader *loader = start(test, (struct kbloom_list_options){});
 	struct model_entry *e;
@@ -268,11 +271,14 @@ TEST(lines_are_honoured_in_full_or_skipped)
 		{ "9.9.9.0/255.255.255.0", KBLOOM_LINE_TAKEN, "9.9.9.255", "9.9.10.0" },
 		{ "::ffff:9.9.9.0/120", KBLOOM_LINE_TAKEN, "9.9.9.255", "9.9.10.0" },
 		{ "::/8", KBLOOM_LINE_TRIMMED, "::2", "9.9.9.9" },
-		{ "2001:db8::1/32", KBLOOM_LINE_AS_URL, "http://[2001:DB8::1]:80/32", "2001:db8::1" },
-		{ "9.9.9.9,2027-01-01,scanner", KBLOOM_LINE_TAKEN, "http://0x09090909/", "9.9.9.8" },
+		{ "2001:db8::1/32", KBLOOM_LINE_AS_URL, "http://[2001:DB8::1]:80/32",
+		  "2001:db8::1" },
+		{ "9.9.9.9,2027-01-01,scanner", KBLOOM_LINE_TAKEN, "http://0x09090909/",
+		  "9.9.9.8" },
 		{ "\"9.9.9.9\";\"x\"", KBLOOM_LINE_TAKEN, "::ffff:909:909", "9.9.9.8" },
 		{ "\"1\",\"a.org\",\"10.0\"", KBLOOM_LINE_TAKEN, "A.org.", "b.a.org" },
-		{ ".a.org", KBLOOM_LINE_TAKEN, "http://b.a.org\\@b.org/", "http://a.org%2f@b.org/" },
+		{ ".a.org", KBLOOM_LINE_TAKEN, "http://b.a.org\\@b.org/",
+		  "http://a.org%2f@b.org/" },
 		{ "0.0.0.0 a.org b..org", KBLOOM_LINE_IN_PART, "a.org", "b.org" },
 		{ "a.org 300 IN CNAME .", KBLOOM_LINE_TAKEN, "a.org", "b.a.org" },
 		{ "address=/b.org/a.org/::", KBLOOM_LINE_TAKEN, "x.a.org", "xa.org" },
@@ -313,7 +319,8 @@ TEST(lines_are_honoured_in_full_or_skipped)
 
 TEST(an_approximate_list_keeps_its_promise_for_the_deepest_query)
 {
-	struct kbloom_loader *loader = start(test, (struct kbloom_list_options){ .error = PERCENT });
+	struct kbloom_loader *loader =
+		start(test, (struct kbloom_list_options){ .error = PERCENT });
 	const char *labels = "a.a.a.a.a.a.a.a.a.a.";
 	struct kbloom *list;
 	u32 hits = 0, i;

@@ -25,7 +25,8 @@ TEST(jhash_is_lookup3)
 	size_t len;
 
 	while (fgets(line, sizeof(line), file)) {
-		if (sscanf(line, "%255[0-9a-f] %x %x %x %x", hex, &in_c, &in_b, &out_c, &out_b) != 5)
+		if (sscanf(line, "%255[0-9a-f] %x %x %x %x", hex, &in_c, &in_b, &out_c, &out_b) !=
+		    5)
 			continue;
 		len = from_hex(key, hex);
 		start = 0xdeadbeef + len + in_c;

@@ -87,7 +87,8 @@ static bool pull_ipv4(struct capture *capture, struct packet *packet, struct blo
 {
 	const u8 *ip = packet->at;
 
-	if (packet->len < 20 || (*ip & 15) < 5 || !limit(capture, packet, get_unaligned_be16(ip + 2)))
+	if (packet->len < 20 || (*ip & 15) < 5 ||
+	    !limit(capture, packet, get_unaligned_be16(ip + 2)))
 		return false;
 	packet->id = get_unaligned_be16(ip + 4);
 	packet->more = ip[6] & 0x20;
@@ -167,7 +168,8 @@ static bool reassemble(struct capture *capture, struct packet *packet,
 		       const struct bloom_flow_key *key)
 {
 	size_t end = packet->offset + packet->len;
-	struct datagram *datagram = end <= MAX_DATAGRAM ? find_datagram(capture, packet, key) : NULL;
+	struct datagram *datagram = end <= MAX_DATAGRAM ? find_datagram(capture, packet, key) :
+							  NULL;
 
 	if (!datagram)
 		return false;

@@ -11,7 +11,9 @@ struct checker {
 
 const char *verdict_name(enum bloom_verdict verdict)
 {
-	return verdict == BLOOM_BLOCKED ? "blocked" : verdict == BLOOM_ALLOWED ? "allowed" : "clear";
+	return verdict == BLOOM_BLOCKED ? "blocked" :
+	       verdict == BLOOM_ALLOWED ? "allowed" :
+					  "clear";
 }
 
 static enum status check_query(struct checker *checker, const char *query, size_t len)
@@ -64,7 +66,8 @@ enum status cmd_check(const struct args *args)
 
 static enum status edit(const struct args *args, enum kbloom_edit what)
 {
-	int err = kbloom_edit(args->words[0], what, (const char **)args->words + 1, args->count - 1);
+	int err =
+		kbloom_edit(args->words[0], what, (const char **)args->words + 1, args->count - 1);
 
 	if (err == -ENOENT)
 		return fail("%s; \"blocklist load LIST --force /dev/null\" starts an empty list",

@@ -120,7 +120,8 @@ static void write_share(struct job *job, const struct share *share, enum status 
 		write_text(job, share->run, share->kept);
 		job->matched |= share->kept > 0;
 		job->line += share->lines;
-		if (status || (share->rows.malformed && table_malformed(job->input.name, job->line + 1)))
+		if (status ||
+		    (share->rows.malformed && table_malformed(job->input.name, job->line + 1)))
 			job->failed = true;
 	}
 	job->written++;

@@ -65,8 +65,9 @@ static enum status read_run(struct kbloom_loader *loader, const struct input *in
 		if (ret < 0)
 			return fail("%s:%llu: %s" KEPT, input->name, report->lines, kbloom_error());
 		if (ret == KBLOOM_LINE_WEB_PAGE)
-			return fail("%s:%llu: this is a web page, not a list; check the download" KEPT,
-				    input->name, report->lines);
+			return fail(
+				"%s:%llu: this is a web page, not a list; check the download" KEPT,
+				input->name, report->lines);
 
 		outcome = &report->outcomes[ret];
 		if (reasons[ret] && outcome->count < SHOWN_LINES)
@@ -90,7 +91,8 @@ static void print_report(const char *name, const struct report *report)
 			continue;
 		printf("  %llu %s\n", outcome->count, reasons[reason]);
 		for (i = 0; i < outcome->count && i < SHOWN_LINES; i++)
-			printf("    line %llu: %s\n", outcome->shown[i].number, outcome->shown[i].text);
+			printf("    line %llu: %s\n", outcome->shown[i].number,
+			       outcome->shown[i].text);
 		if (i < outcome->count)
 			printf("    and %llu more\n", outcome->count - i);
 	}
@@ -103,14 +105,16 @@ static enum status judge(const char *name, const struct report *report)
 		     report->outcomes[KBLOOM_LINE_UNSUPPORTED].count;
 
 	if (2 * unreadable > judged)
-		return fail("%s: more than half unreadable, %llu of %llu lines" KEPT " (or use --force)",
+		return fail("%s: more than half unreadable, %llu of %llu lines" KEPT
+			    " (or use --force)",
 			    name, unreadable, judged);
 	if (!report->taken)
 		return fail("%s: no entries" KEPT " (or use --force)", name);
 	return STATUS_OK;
 }
 
-static enum status read_list(struct kbloom_loader *loader, const char *path, bool allows, bool force)
+static enum status read_list(struct kbloom_loader *loader, const char *path, bool allows,
+			     bool force)
 {
 	struct report report = {};
 	struct input input;
@@ -184,7 +188,8 @@ static enum status install(const struct args *args, struct kbloom *list, struct 
 	if (dry)
 		preview_list(list, old);
 	if (2 * info.keys < old_entries && !(args->given & OPT(FORCE)))
-		return fail("%s would shrink from %llu entries to %llu, under half" KEPT " (or use --force)",
+		return fail("%s would shrink from %llu entries to %llu, under half" KEPT
+			    " (or use --force)",
 			    target, old_entries, info.keys);
 	if (!dry && check(kbloom_store(list, target, BLOOM_LOAD_FEED)))
 		return STATUS_ERROR;

@@ -42,7 +42,8 @@ static enum status parse_action(const char *text, struct bloom_rule_spec *rule)
 	if (end && *end == '/')
 		end = read_u32(end + 1, &rule->mask);
 	if (!end || *end)
-		return fail("--action must be drop, reject, count or mark=VALUE/MASK, not \"%s\"", text);
+		return fail("--action must be drop, reject, count or mark=VALUE/MASK, not \"%s\"",
+			    text);
 	if (!rule->mask || rule->mark & ~rule->mask)
 		return fail("%s: the mask must cover the value, and not be zero", text);
 	return STATUS_OK;
@@ -55,8 +56,9 @@ static enum status parse_rule(const struct args *args, struct bloom_rule_spec *r
 	if (!args->value[OPT_HOOK] || !args->value[OPT_MATCH] || !args->value[OPT_ACTION])
 		return fail("a rule needs --hook, --match and --action");
 	if (kbloom_is_file(args->words[0]))
-		return fail("%s is a file; a rule needs a list in the kernel, so copy it there first",
-			    args->words[0]);
+		return fail(
+			"%s is a file; a rule needs a list in the kernel, so copy it there first",
+			args->words[0]);
 	memcpy(rule->list, args->words[0], strnlen(args->words[0], sizeof(rule->list)));
 	rule->flags = args->given & OPT(LOG) ? BLOOM_RULE_LOG : 0;
 
@@ -66,7 +68,8 @@ static enum status parse_rule(const struct args *args, struct bloom_rule_spec *r
 			    args->value[OPT_HOOK]);
 	rule->matches = parse_matches(args->value[OPT_MATCH]);
 	if (!rule->matches)
-		return fail("--match must be " MATCH_CHOICES ", not \"%s\"", args->value[OPT_MATCH]);
+		return fail("--match must be " MATCH_CHOICES ", not \"%s\"",
+			    args->value[OPT_MATCH]);
 	if (interface && (!*interface || strlen(interface) >= sizeof(rule->interface)))
 		return fail("an interface's name has 1 to 15 bytes");
 	strcpy(rule->interface, interface ?: "");
@@ -80,7 +83,8 @@ enum status cmd_rule_add(const struct args *args)
 	if (parse_rule(args, &rule) || check(kbloom_rule_add(&rule)))
 		return STATUS_ERROR;
 	if (*rule.interface && !if_nametoindex(rule.interface))
-		fail("note: there is no interface %s now, and the rule waits for it", rule.interface);
+		fail("note: there is no interface %s now, and the rule waits for it",
+		     rule.interface);
 	printf("%llu\n", rule.id);
 	return STATUS_OK;
 }
@@ -105,10 +109,12 @@ static json_object *describe_rule(const struct bloom_rule_spec *rule)
 	put_text(object, "hook", rule->hook < ARRAY_SIZE(hooks) ? hooks[rule->hook] : "unknown");
 	put_text(object, "match", format_matches(rule->matches, text));
 	snprintf(text, sizeof(text), "mark=0x%x/0x%x", rule->mark, rule->mask);
-	put_text(object, "action", rule->action < ARRAY_SIZE(actions) ? actions[rule->action] : text);
+	put_text(object, "action",
+		 rule->action < ARRAY_SIZE(actions) ? actions[rule->action] : text);
 	json_object_object_add(object, "interface",
 			       *rule->interface ? json_object_new_string(rule->interface) : NULL);
-	json_object_object_add(object, "log", json_object_new_boolean(rule->flags & BLOOM_RULE_LOG));
+	json_object_object_add(object, "log",
+			       json_object_new_boolean(rule->flags & BLOOM_RULE_LOG));
 	put_count(object, "packets", rule->packets);
 	put_count(object, "matched", rule->matched);
 	return object;
@@ -116,9 +122,8 @@ static json_object *describe_rule(const struct bloom_rule_spec *rule)
 
 enum status cmd_rule_list(const struct args *args)
 {
-	static const char * const columns[] = {
-		"id", "list", "hook", "match", "action", "interface", "log", "packets", "matched", NULL
-	};
+	static const char *const columns[] = { "id",	    "list", "hook",    "match",	  "action",
+					       "interface", "log",  "packets", "matched", NULL };
 	json_object *rows = json_object_new_array();
 	struct bloom_rule_spec rule = {};
 	int ret;
@@ -144,7 +149,8 @@ enum status cmd_rule_stats(const struct args *args)
 	put_count(object, "flows", inspection.flows);
 	put_count(object, "bytes", inspection.bytes);
 	for (i = 0; i < ARRAY_SIZE(inspection.unreadable); i++) {
-		snprintf(name, sizeof(name), "unreadable_%s", match_names[__ffs64(BLOOM_MATCH_DNS) + i]);
+		snprintf(name, sizeof(name), "unreadable_%s",
+			 match_names[__ffs64(BLOOM_MATCH_DNS) + i]);
 		put_count(object, name, inspection.unreadable[i]);
 	}
 	put_count(object, "refused", inspection.refused);

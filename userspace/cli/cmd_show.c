@@ -21,7 +21,8 @@ static json_object *describe(const struct bloom_info *info, const char *name)
 	for (field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		if (field->when == BLOOM_WHEN_LIST && info->kind != BLOOM_KIND_BLOCKLIST)
 			continue;
-		text = field->form == BLOOM_FIELD_TEXT ? name : bloom_field_text(field, info, buffer);
+		text = field->form == BLOOM_FIELD_TEXT ? name :
+							 bloom_field_text(field, info, buffer);
 		if (field->form == BLOOM_FIELD_COUNT || field->form == BLOOM_FIELD_RATE)
 			json_object_object_add(object, field->name,
 					       json_object_new_double_s(atof(text), text));

@@ -116,12 +116,14 @@ static bool starts_with(const struct input *input, const char *bytes)
 static enum status check_start(struct input *input)
 {
 	if (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff"))
-		return input_fail(input, "the text is UTF-16; convert it: iconv -f UTF-16 -t UTF-8");
+		return input_fail(input,
+				  "the text is UTF-16; convert it: iconv -f UTF-16 -t UTF-8");
 	if (starts_with(input, "\x1f\x8b\x08"))
 		return input_fail(input, "the stream is gzipped; pipe it through zcat");
 	if (starts_with(input, "PK\3\4") || starts_with(input, "\3757zXZ") ||
 	    starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, "\211BLOOM"))
-		return input_fail(input, "this is an archive or an image, not text or gzipped text");
+		return input_fail(input,
+				  "this is an archive or an image, not text or gzipped text");
 	if (input->filled > 1 && !memchr(input->buffer.data, '\n', input->filled) &&
 	    memchr(input->buffer.data, '\r', input->filled - 1))
 		return input_fail(input, "lines end in CR alone; convert them: tr '\\r' '\\n'");

@@ -24,7 +24,8 @@ static const struct {
 	[OPT_EXPIRE] = { "expire", "SECONDS", "forget a key this long after its last add" },
 	[OPT_BITS] = { "bits", "M", "with --hashes: a textbook filter of M bits" },
 	[OPT_HASHES] = { "hashes", "K", "with --bits: positions for each key" },
-	[OPT_HASH] = { "hash", "NAME", "jhash (default), xxh64 for long keys, siphash for hostile ones" },
+	[OPT_HASH] = { "hash", "NAME",
+		       "jhash (default), xxh64 for long keys, siphash for hostile ones" },
 	[OPT_LIKE] = { "like", "FILTER", "take its seed and shape, as merge needs" },
 	[OPT_NEW] = { "new", NULL, "print the keys that were certainly not there" },
 	[OPT_INVERT] = { "invert", NULL, "copy the other lines", 'v' },
@@ -103,8 +104,9 @@ enum status parse_args(const struct command *command, int argc, char **argv, str
 		if (code == ':')
 			return fail("%s needs a value", argv[optind - 1]);
 		if (code == '?' && optopt && optopt < LONG_ONLY)
-			return fail("%s has no option -%c; put -- before operands that start with -",
-				    command->name, optopt);
+			return fail(
+				"%s has no option -%c; put -- before operands that start with -",
+				command->name, optopt);
 		if (code == '?')
 			return fail("%s has no option %s; see bloomctl %s --help", command->name,
 				    argv[optind - 1], command->name);

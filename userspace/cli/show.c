@@ -25,10 +25,11 @@ enum status show_record(const struct args *args, json_object *record)
 /* Row zero is the heading. */
 static const char *cell(json_object *rows, size_t row, const char *column)
 {
-	if (!row)
+	json_object *record = row ? json_object_array_get_idx(rows, row - 1) : NULL;
+
+	if (!record)
 		return column;
-	return json_object_get_string(json_object_object_get(json_object_array_get_idx(rows, row - 1),
-							     column)) ?: "-";
+	return json_object_get_string(json_object_object_get(record, column)) ?: "-";
 }
 
 enum status show_table(const struct args *args, json_object *rows, const char * const *columns)

@@ -68,7 +68,8 @@ static char *last_row_end(const void *context, char *text, size_t size)
 	while (at < end) {
 		quote = find(at, end, '"');
 		last = memrchr(at, '\n', quote - at) ?: last;
-		if (quote < end && (quote == text || quote[-1] == '\n' || quote[-1] == table->delimiter))
+		if (quote < end &&
+		    (quote == text || quote[-1] == '\n' || quote[-1] == table->delimiter))
 			quote = closing_quote(quote + 1, end);
 		at = quote + 1;
 	}
@@ -188,7 +189,8 @@ static const char *split_fields(const struct table *table, const char *run, cons
 	struct cursor cursor;
 	struct field key;
 
-	for (; at < end && rows->batch.count < BATCH_ROWS && !rows->too_long && used <= BLOOM_MAX_KEY;
+	for (;
+	     at < end && rows->batch.count < BATCH_ROWS && !rows->too_long && used <= BLOOM_MAX_KEY;
 	     at = cursor.at) {
 		cursor = start_row(at, end);
 		key = read_row(table, &cursor);
@@ -220,8 +222,9 @@ void table_split(const struct table *table, const char *run, size_t size, size_t
 
 enum status table_malformed(const char *name, u64 line)
 {
-	return fail("%s:%llu: a quoted field is not closed, or text follows its quote; is the delimiter right?",
-		    name, line);
+	return fail(
+		"%s:%llu: a quoted field is not closed, or text follows its quote; is the delimiter right?",
+		name, line);
 }
 
 /* What the first rows are like. */
@@ -309,20 +312,55 @@ static enum status no_such_field(const struct table *table, const struct input *
 
 	if (!option && !table->column && table->field <= widest)
 		return STATUS_OK;
-	bloom_printable(first, sizeof(first), (u8 *)input->run, input_line(&at, at + input->run_size));
+	bloom_printable(first, sizeof(first), (u8 *)input->run,
+			input_line(&at, at + input->run_size));
 	if (table->column)
 		return fail("%s: no column \"%s\" with the delimiter %s; the first line is %s%s%s",
-			    input->name, table->column, split, first, option ? "; try " : "", option ?: "");
-	return fail("%s: with the delimiter %s, rows have %llu field%s and the key is field %llu%s%s",
-		    input->name, split, widest, widest == 1 ? "" : "s", table->field,
-		    option ? "; try " : "", option ?: "");
+			    input->name, table->column, split, first, option ? "; try " : "",
+			    option ?: "");
+	return fail(
+		"%s: with the delimiter %s, rows have %llu field%s and the key is field %llu%s%s",
+		input->name, split, widest, widest == 1 ? "" : "s", table->field,
+		option ? "; try " : "", option ?: "");
+}
+
+static enum status find_key(struct table *table, const struct input *input, size_t *head,
+			    u64 *lines)
+{
+	struct sample sample = take_sample(table, input);
+
+	table->narrow = sample.widest == 1;
+	if (!table->column && !table->narrow && sample.widest >= table->field)
+		return STATUS_OK;
+	if (!sample.matches)
+		return no_such_field(table, input, sample.widest);
+	if (sample.matches > 1)
+		return fail("%s: %llu columns are named \"%s\"; use --field", input->name,
+			    sample.matches, table->column);
+	table->field = sample.column;
+	*head = sample.head;
+	*lines = sample.lines;
+	return STATUS_OK;
+}
+
+static bool has_padded_key(const struct table *table, const char *at, const char *end)
+{
+	struct cursor cursor;
+	struct field key;
+	int rows;
+
+	for (rows = 0; rows < FIRST_ROWS && at < end; rows++, at = cursor.at) {
+		cursor = start_row(at, end);
+		key = read_row(table, &cursor);
+		if (key.len && !key.quoted && (*key.at == ' ' || key.at[key.len - 1] == ' '))
+			return true;
+	}
+	return false;
 }
 
 enum status table_open(struct table *table, struct input *input, const char *path, bool live,
 		       size_t *head, u64 *lines)
 {
-	struct sample sample;
-
 	*head = 0;
 	*lines = 0;
 	if (input_open(input, path, live))
@@ -334,18 +372,10 @@ enum status table_open(struct table *table, struct input *input, const char *pat
 	if (!input->run_size || (!table->field && !table->column))
 		return STATUS_OK;
 
-	sample = take_sample(table, input);
-	table->narrow = sample.widest == 1;
-	if (!table->column)
-		return table->narrow || sample.widest < table->field ?
-		       no_such_field(table, input, sample.widest) : STATUS_OK;
-	if (!sample.matches)
-		return no_such_field(table, input, sample.widest);
-	if (sample.matches > 1)
-		return fail("%s: %llu columns are named \"%s\"; use --field", input->name,
-			    sample.matches, table->column);
-	table->field = sample.column;
-	*head = sample.head;
-	*lines = sample.lines;
+	if (find_key(table, input, head, lines))
+		return STATUS_ERROR;
+	if (has_padded_key(table, input->run + *head, input->run + input->run_size))
+		fail("note: %s: keys have blanks around them, which count: \" a\" is not \"a\"",
+		     input->name);
 	return STATUS_OK;
 }

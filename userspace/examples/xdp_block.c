@@ -33,7 +33,8 @@ int main(int argc, char **argv)
 		err(2, "%s", argv[1]);
 	if (bpf_object__load(object))
 		err(2, "cannot load the program; is /sys/module/bloom/parameters/kfuncs Y?");
-	if (bpf_xdp_attach(interface, bpf_program__fd(bpf_object__next_program(object, NULL)), 0, NULL))
+	if (bpf_xdp_attach(interface, bpf_program__fd(bpf_object__next_program(object, NULL)), 0,
+			   NULL))
 		err(2, "cannot attach to %s", argv[2]);
 	bpf_object__close(object);
 	return 0;

@@ -18,7 +18,8 @@ int kb_device_open(void)
 		return kb_fail(-ENODEV,
 			       "the bloom module is not loaded: run modprobe bloom, or name a file (with a / or the ending .bloom)");
 	if (errno == EACCES)
-		return kb_fail(-EACCES, DEVICE ": permission denied: be root, or in the group bloom");
+		return kb_fail(-EACCES,
+			       DEVICE ": permission denied: be root, or in the group bloom");
 	return kb_fail_system(DEVICE, "open");
 }
 
@@ -28,9 +29,10 @@ int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name)
 	memcpy(field, name, strnlen(name, BLOOM_NAME_SIZE));
 	if (bloom_name_valid(field))
 		return 0;
-	return kb_fail(-EINVAL,
-		       "bad name \"%.80s\": use 1 to 63 letters, digits, '_', '-' or '.', the first not '-' or '.'",
-		       name);
+	return kb_fail(
+		-EINVAL,
+		"bad name '%.80s': use 1 to 63 letters, digits, _, - or dots, the first no - or dot",
+		name);
 }
 
 int kb_device_call(int device, unsigned long request, const char *name, void *arg)

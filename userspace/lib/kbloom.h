@@ -157,7 +157,8 @@ enum kbloom_edit {
 };
 
 /* Changes the typed entries, all at once. */
-int kbloom_edit(const char *target, enum kbloom_edit edit, const char * const *entries, size_t count);
+int kbloom_edit(const char *target, enum kbloom_edit edit, const char *const *entries,
+		size_t count);
 
 /**
  * struct kbloom_entry - an entry of a list

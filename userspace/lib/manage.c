@@ -23,7 +23,8 @@ static int check_replaceable(const char *path, const struct bloom_body *body, bo
 	if (must_be_new)
 		return kb_explain(-EEXIST, path);
 	if (err == -EMEDIUMTYPE)
-		return kb_fail(err, "%s: not a bloom file, so it is left alone; choose another name",
+		return kb_fail(err,
+			       "%s: not a bloom file, so it is left alone; choose another name",
 			       path);
 	if (!err && is_filter_kind(kind) != (body->ops == &bloom_filter_ops))
 		return kb_explain(-EPROTOTYPE, path);
@@ -271,6 +272,7 @@ static int swap_mixed(const char *path, const char *name)
 int kbloom_swap(const char *target, const char *other)
 {
 	if (kbloom_is_file(target))
-		return kbloom_is_file(other) ? swap_files(target, other) : swap_mixed(target, other);
+		return kbloom_is_file(other) ? swap_files(target, other) :
+					       swap_mixed(target, other);
 	return kbloom_is_file(other) ? swap_mixed(other, target) : swap_names(target, other);
 }

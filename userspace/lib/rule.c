@@ -5,7 +5,8 @@
 
 int kbloom_rule_add(struct bloom_rule_spec *rule)
 {
-	int ret = kb_device_call_once(BLOOM_IOC_RULE_ADD, strndupa(rule->list, BLOOM_NAME_SIZE), rule);
+	int ret = kb_device_call_once(BLOOM_IOC_RULE_ADD, strndupa(rule->list, BLOOM_NAME_SIZE),
+				      rule);
 
 	if (ret == -ENOSPC)
 		return kb_fail(ret, "a namespace has at most %d rules", BLOOM_MAX_RULES);
@@ -13,7 +14,8 @@ int kbloom_rule_add(struct bloom_rule_spec *rule)
 		return kb_fail(ret,
 			       "the kernel lacks nf_reject_ipv4 and 6, which reject needs, or nf_defrag_ipv4 and 6, which names need");
 	if (ret == -EINVAL && bloom_name_valid(rule->list))
-		return kb_fail(ret, "the rule has an invalid hook, match, action, mark or interface name");
+		return kb_fail(
+			ret, "the rule has an invalid hook, match, action, mark or interface name");
 	return ret;
 }
 

@@ -52,11 +52,13 @@ static void check_name(const char *name, bool is_target)
 	if (device >= 0)
 		close(device);
 	if (err == ENOENT || err == EINVAL)
-		xtables_error(PARAMETER_PROBLEM,
-			      "bloom: no list or filter is named \"%s\"; make it with bloomctl first",
-			      name);
+		xtables_error(
+			PARAMETER_PROBLEM,
+			"bloom: no list or filter is named \"%s\"; make it with bloomctl first",
+			name);
 	if (err == EPROTOTYPE && is_target)
-		xtables_error(PARAMETER_PROBLEM, "BLOOM: \"%s\" is a blocklist, not a filter", name);
+		xtables_error(PARAMETER_PROBLEM, "BLOOM: \"%s\" is a blocklist, not a filter",
+			      name);
 }
 
 static void parse(struct xt_option_call *call, bool is_target)

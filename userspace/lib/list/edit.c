@@ -48,7 +48,8 @@ static int remember_text(struct kb_parser *parser, const struct kb_entry *entry)
 
 	kb_entry_text(entry, editor->text);
 	if (entry->exception && editor->edit == KBLOOM_BLOCK)
-		return kb_fail(-EINVAL, "the rule for %.200s is an exception; use allow", editor->text);
+		return kb_fail(-EINVAL, "the rule for %.200s is an exception; use allow",
+			       editor->text);
 	slot = kb_buffer_append(&editor->texts, sizeof(*slot));
 	if (slot)
 		*slot = strdup(editor->text);
@@ -72,7 +73,8 @@ static int read_entries(struct editor *editor, const char * const *entries, size
 	for (i = 0; i < count; i++) {
 		ret = parse(editor, entries[i]);
 		if (ret == KBLOOM_LINE_AS_URL)
-			return kb_fail(-EINVAL, "%.200s has host bits set: write %s, or http://%.200s",
+			return kb_fail(-EINVAL,
+				       "%.200s has host bits set: write %s, or http://%.200s",
 				       entries[i], editor->parser.hint, entries[i]);
 		if (ret != KBLOOM_LINE_TAKEN)
 			return ret < 0 ? ret :
@@ -122,7 +124,8 @@ static bool is_repeat(const struct editor *editor, size_t i)
 static int rebuild(struct editor *editor, const struct bloom_list *old, struct bloom_list *list,
 		   unsigned int rank)
 {
-	const struct bloom_part *notes = old->sets[rank] ? &old->sets[rank]->parts[BLOOM_NOTES] : NULL;
+	const struct bloom_part *notes = old->sets[rank] ? &old->sets[rank]->parts[BLOOM_NOTES] :
+							   NULL;
 	bool adds = editor->edit == (rank == BLOOM_RANK_TYPED_BLOCK ? KBLOOM_BLOCK : KBLOOM_ALLOW);
 	const char *note = notes ? (char *)notes->data : NULL;
 	int err = 0;
@@ -192,7 +195,7 @@ static int edit_list(struct editor *editor, struct kbloom *handle)
 	return err;
 }
 
-int kbloom_edit(const char *target, enum kbloom_edit edit, const char * const *entries, size_t count)
+int kbloom_edit(const char *target, enum kbloom_edit edit, const char *const *entries, size_t count)
 {
 	struct editor *editor = count ? calloc(1, sizeof(*editor)) : NULL;
 	struct kbloom *handle = NULL;

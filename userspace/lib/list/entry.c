@@ -13,7 +13,8 @@ struct bloom_range kb_network(struct bloom_addr addr, unsigned int bits)
 	u64 hi = bits < 64 ? U64_MAX >> bits : 0;
 	u64 lo = bits <= 64 ? U64_MAX : bits < 128 ? U64_MAX >> (bits - 64) : 0;
 
-	return (struct bloom_range){ { addr.hi & ~hi, addr.lo & ~lo }, { addr.hi | hi, addr.lo | lo } };
+	return (struct bloom_range){ { addr.hi & ~hi, addr.lo & ~lo },
+				     { addr.hi | hi, addr.lo | lo } };
 }
 
 static char *put_addr(char *to, struct bloom_addr addr)

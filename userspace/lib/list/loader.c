@@ -46,7 +46,8 @@ static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_options *options)
 {
 	*loader = NULL;
-	if (options->error && (options->error < BLOOM_MIN_ERROR || options->error > BLOOM_MAX_ERROR))
+	if (options->error &&
+	    (options->error < BLOOM_MIN_ERROR || options->error > BLOOM_MAX_ERROR))
 		return kb_fail(-EINVAL, "the error must be between 1e-12 and 0.5");
 	*loader = calloc(1, sizeof(**loader));
 	if (!*loader)

@@ -192,7 +192,8 @@ static bool read_prefix(struct text *rest, bool dotted, unsigned int *bits)
 		*bits = 96 + hweight64((u32)mask.lo);
 		return bloom_addr_equal(kb_network(mask, *bits).first, mask) && at_separator(*rest);
 	}
-	for (*bits = 0; rest->at < rest->end && bloom_is_digit(*rest->at) && *bits < 1000; rest->at++)
+	for (*bits = 0; rest->at < rest->end && bloom_is_digit(*rest->at) && *bits < 1000;
+	     rest->at++)
 		*bits = 10 * *bits + *rest->at - '0';
 	*bits += dotted ? 96 : 0;
 	return rest->at > start && *bits <= 128 && at_separator(*rest);
@@ -257,7 +258,8 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 		range = kb_network(addr, bits);
 		if (!bloom_addr_equal(range.first, addr) &&
 		    bits < (bloom_addr_is_ipv4(addr) ? 120U : 64U))
-			return take_as_url(parser, (struct text){ line.at, rest.at }, range, exception);
+			return take_as_url(parser, (struct text){ line.at, rest.at }, range,
+					   exception);
 	} else if (!read_range_end(&rest, &range.last)) {
 		/* An address in a zone file is an owner, whose record says what to do. */
 		if (!at_separator(rest) || holds(rest, "CNAME") || holds(rest, "cname"))
@@ -273,14 +275,16 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 
 int kb_parse_p2p(struct kb_parser *parser, struct text line)
 {
-	const char *colon = bloom_is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) : NULL;
+	const char *colon = bloom_is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) :
+							   NULL;
 	struct bloom_range range;
 	struct text rest;
 
 	if (!colon || holds(line, " # ") || holds(line, "://"))
 		return KB_OTHER_FORM;
 	rest = trim((struct text){ colon + 1, line.end });
-	if (!read_addr(&rest, &range.first) || !read_range_end(&rest, &range.last) || text_len(rest))
+	if (!read_addr(&rest, &range.first) || !read_range_end(&rest, &range.last) ||
+	    text_len(rest))
 		return KB_OTHER_FORM;
 	return kb_take_range(parser, range, false);
 }

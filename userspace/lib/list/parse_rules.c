@@ -4,7 +4,7 @@
 
 static bool options_block_all(struct text options)
 {
-	static const char * const whole[] = { "all", "doc", "document", "popup", "important", NULL };
+	static const char *const whole[] = { "all", "doc", "document", "popup", "important", NULL };
 
 	do {
 		if (!is_one_of(next_field(&options, ","), whole))
@@ -35,8 +35,9 @@ int kb_parse_adblock(struct kb_parser *parser, struct text line, bool exception)
 	if (!text_len(line) || find_any(line, "*^|#") < line.end)
 		return KBLOOM_LINE_UNSUPPORTED;
 	if (find_any(line, ":") < find_any(line, "/?"))
-		return parser->verbatim ? kb_parse_url(parser, line, BLOOM_FORM_ADBLOCK_URL, exception) :
-					  KBLOOM_LINE_UNSUPPORTED;
+		return parser->verbatim ?
+			       kb_parse_url(parser, line, BLOOM_FORM_ADBLOCK_URL, exception) :
+			       KBLOOM_LINE_UNSUPPORTED;
 	if (find_any(line, "/?") < line.end)
 		return subdomains ? kb_parse_url(parser, line, BLOOM_FORM_ADBLOCK_URL, exception) :
 				    KBLOOM_LINE_UNSUPPORTED;

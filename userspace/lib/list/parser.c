@@ -116,7 +116,8 @@ static bool only(struct text text, const char *chars)
 /* An adblock list's patterns match anywhere in a URL, which no entry can. */
 static bool is_pattern(const struct kb_parser *parser, struct text line, bool has_path)
 {
-	if (is_cosmetic(line) || *line.at == '/' || (parser->adblock && is_among(*line.at, "-._&?=")))
+	if (is_cosmetic(line) || *line.at == '/' ||
+	    (parser->adblock && is_among(*line.at, "-._&?=")))
 		return true;
 	return (parser->adblock || !has_path) && find_any(line, "^*$|") < line.end;
 }

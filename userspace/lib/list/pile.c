@@ -261,9 +261,11 @@ static void fill_tables(struct bloom_set *set, const struct kb_pile *pile)
 	size_t singles = 0, ranges = 0, i;
 	u8 *to;
 
-	for (; singles + ranges < set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4]; range4++) {
+	for (; singles + ranges < set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4];
+	     range4++) {
 		if (range4->first == range4->last) {
-			put_unaligned_le32(range4->first, set->parts[BLOOM_SINGLES].data + 4 * singles);
+			put_unaligned_le32(range4->first,
+					   set->parts[BLOOM_SINGLES].data + 4 * singles);
 			put_tag(set, BLOOM_SINGLES, singles++, range4->tag);
 			continue;
 		}
