@@ -118,7 +118,7 @@ static void touch(u64 *bitmap, u32 first, u32 last)
 
 	for (word = first / 64; word < last / 64; word++, mask = U64_MAX)
 		bitmap[word] |= mask;
-	bitmap[word] |= mask & U64_MAX >> (63 - last % 64);
+	bitmap[word] |= mask & (U64_MAX >> (63 - last % 64));
 }
 
 static __always_inline int index_ipv4(struct bloom_set *set, enum bloom_table table)

@@ -9,7 +9,7 @@
 
 /* A family's module is held through its enable function. */
 #define DEFRAG_GET(family, net) ({							\
-	int (*enable)(struct net *) = symbol_request(nf_defrag_##family##_enable);	\
+	__auto_type enable = symbol_request(nf_defrag_##family##_enable);		\
 	int ret = enable ? enable(net) : -ENOPKG;					\
 											\
 	if (enable && ret)								\
@@ -18,7 +18,7 @@
 })
 
 #define DEFRAG_PUT(family, net) do {							\
-	void (*disable)(struct net *) = symbol_get(nf_defrag_##family##_disable);	\
+	__auto_type disable = symbol_get(nf_defrag_##family##_disable);			\
 											\
 	disable(net);									\
 	symbol_put(nf_defrag_##family##_disable);					\

@@ -157,16 +157,16 @@ static int against_bpf(struct contest *c)
 		{ "batch test absent", TEST_BATCH, ABSENT },
 		{ "bulk build", BUILD, 0 },
 	};
-	int err = match_error(c), cases_to_run = c->hash ? 3 : ARRAY_SIZE(cases), i, round;
+	int err = match_error(c), rounds = BENCH_ROUNDS - 2 * (c->keys > PASS_KEYS), i, round;
 	char title[64];
 	u64 ours;
 
 	if (err)
 		return err;
-	for (i = 0; i < cases_to_run; i++) {
+	for (i = 0; i < ARRAY_SIZE(cases) && (!c->hash || cases[i].op <= ADD); i++) {
 		snprintf(title, sizeof(title), "%s%s, %u keys of %u B", cases[i].name,
 			 c->hash ? " (xxh64)" : "", c->keys, c->size);
-		for (round = 0; round < (c->keys > PASS_KEYS ? 3 : BENCH_ROUNDS); round++) {
+		for (round = 0; round < rounds; round++) {
 			ours = timed(c, run_bloom, cases[i].op, cases[i].first);
 			bench_report("kernel", title, ours,
 				     timed(c, run_bpf, cases[i].op, cases[i].first), "BPF map");

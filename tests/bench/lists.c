@@ -54,11 +54,11 @@ struct trial {
 	struct ip_set_adt_opt opt = { NFPROTO_IPV4, IPSET_DIM_ONE, IPSET_DIM_ONE_SRC,		\
 				      .ext.timeout = UINT_MAX }
 
-CONTESTANT(by_list, , bloom_blocks_ipv4(t->list, ip->saddr))
+CONTESTANT(by_list, (void)0, bloom_blocks_ipv4(t->list, ip->saddr))
 CONTESTANT(by_ipset, IPSET_SETUP, ip_set_test(t->ipset, t->skb, &par, &opt))
-CONTESTANT(by_nft, , nft_set_do_lookup(&init_net, t->nft_set, (u32 *)&ip->saddr))
-CONTESTANT(by_name, , bloom_blocks_name(t->list, LINE))
-CONTESTANT(by_filter, , bloom_test(t->filter, LINE))
+CONTESTANT(by_nft, (void)0, nft_set_do_lookup(&init_net, t->nft_set, (u32 *)&ip->saddr))
+CONTESTANT(by_name, (void)0, bloom_blocks_name(t->list, LINE))
+CONTESTANT(by_filter, (void)0, bloom_test(t->filter, LINE))
 CONTESTANT(by_hook, const struct nf_hook_entries *hooks =
 		rcu_dereference(t->state.net->nf.hooks_ipv4[NF_INET_LOCAL_IN]),
 	   hooks && nf_hook_slow(t->skb, &t->state, hooks, 0) != 1)
@@ -180,24 +180,24 @@ static int pass_hooks(struct trial *t)
 enum traffic { DATA, QUERY, HELLO, INITIAL };
 
 /* Packet number @i, from one of a thousand clients. */
-static void make_packet(struct trial *t, enum traffic traffic, u32 i)
+static void make_packet(struct trial *t, enum traffic sort, u32 i)
 {
 	const struct bloom_span *line = &t->lines[i % t->count];
 	u8 *start = t->skb->data + 20, *to = start + 8, *label;
-	bool tcp = traffic == DATA || traffic == HELLO;
+	bool tcp = sort == DATA || sort == HELLO;
 	char name[64] = {}, *rest = name;
 
 	memcpy(name, t->text + line->offset, min_t(u32, line->len, sizeof(name) - 1));
 	ip_hdr(t->skb)->saddr = (__force __be32)scatter(i % 1000);
 	ip_hdr(t->skb)->protocol = tcp ? IPPROTO_TCP : IPPROTO_UDP;
-	put_number(start, (traffic == DATA ? 0 : i / 1000) << 16 | (traffic == QUERY ? 53 : 443),
+	put_number(start, (sort == DATA ? 0 : i / 1000) << 16 | (sort == QUERY ? 53 : 443),
 		   4);
-	put_number(put_number(start + 4, traffic == DATA ? 5000 + i : 0, 4) + 4, 0x5018, 2);
-	if (traffic == DATA) {
+	put_number(put_number(start + 4, sort == DATA ? 5000 + i : 0, 4) + 4, 0x5018, 2);
+	if (sort == DATA) {
 		to = put_number(start + 20, 0x170303, 3) + 1400;
-	} else if (traffic == HELLO) {
+	} else if (sort == HELLO) {
 		to = start + 20 + make_hello(start + 20, name, 400, 16384);
-	} else if (traffic == QUERY) {
+	} else if (sort == QUERY) {
 		to = put_number(put_number(put_number(to, 0x0100, 4), 1 << 16, 4), 0, 4);
 		while ((label = strsep(&rest, ".")))
 			to = (u8 *)memcpy(put_number(to, strlen(label), 1), label, strlen(label)) +
@@ -212,7 +212,7 @@ static void make_packet(struct trial *t, enum traffic traffic, u32 i)
 }
 
 /* Picoseconds for making @count packets and passing them through the hooks of @net. */
-static u64 pass_packets(struct trial *t, struct net *net, enum traffic traffic, u32 first,
+static u64 pass_packets(struct trial *t, struct net *net, enum traffic sort, u32 first,
 			u32 count)
 {
 	const struct nf_hook_entries *hooks =
@@ -225,7 +225,7 @@ static u64 pass_packets(struct trial *t, struct net *net, enum traffic traffic, 
 	rcu_read_lock();
 	start = ktime_get_ns();
 	for (i = first; i < first + count; i++) {
-		make_packet(t, traffic, i);
+		make_packet(t, sort, i);
 		if (hooks)
 			nf_hook_slow(t->skb, &t->state, hooks, 0);
 	}

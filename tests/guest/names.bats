@@ -62,7 +62,7 @@ matched() {
 tells_apart() {
 	local address before
 
-	for address in "${SERVERS[@]}"; do
+	for address in ${ADDRESSES:-${SERVERS[*]}}; do
 		same "$(PATIENCE=30 "$1" good.example "$address" "${@:2}")" ok
 		before=$(matched)
 		same "$(PATIENCE=2 "$1" WWW.bad.example "$address" "${@:2}")" ""
@@ -95,6 +95,17 @@ stat_of() {
 	same "$(matched)" 4
 }
 
+@test "a host blocks the names that it asks for, and those that it is asked for" {
+	id=$(rule input http reject)
+	ADDRESSES="198.51.100.1 2001:db8:1::1" tells_apart via_curl
+	id=$(rule output http reject)
+	for address in 203.0.113.2 '[2001:db8:2::2]'; do
+		run on router curl -s --connect-to "::$address:" bad.example
+		same "$status" 56
+	done
+	same "$(on server ss -Hnt state established)$(on router ss -Hnt state established)" ""
+}
+
 @test "TLS on any port, in one offloaded buffer or in several segments and records" {
 	id=$(rule forward tls reject)
 	tells_apart via_https
@@ -124,8 +135,7 @@ stat_of() {
 @test "iptables sees a name that a rule has seen before it" {
 	id=$(rule forward http,dns count)
 	for tool in iptables ip6tables; do
-		on router $tool -I FORWARD -p tcp -m bloom --bloom-name bad --bloom-match http,tls \
-			-j REJECT --reject-with tcp-reset
+		on router $tool -I FORWARD -p tcp -m bloom --bloom-name bad --bloom-match http,tls -j DROP
 	done
 	tells_apart via_curl
 	on router nft flush ruleset

@@ -52,7 +52,7 @@ void __noreturn check_failed(const char *file, int line, const char *format, ...
 FILE *open_data(const char *name);
 #endif
 
-#define TEST(name)	static void name(test_context *test)
+#define TEST(name)	static void name(test_context(*test))
 #define CHECK(cond)	CHECK_MSG(cond, "%s", #cond)
 
 #define CHECK_EQ(actual, expected) do {							\

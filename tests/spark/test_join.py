@@ -24,7 +24,7 @@ def test_rows_are_those_of_a_plain_join(spark, on):
         return spark.createDataFrame(rows, f"text string, number {width}, {other} int")
 
     big, small = side(1, "long", "left"), side(4, "byte", "right")
-    small = small.union(small.limit(9))
+    small = small.union(small.where("right < 9"))
     expected = Counter(big.join(small, on).collect())
     assert len(expected) > 50
     assert Counter(bloom_join(big, small, on).collect()) == expected

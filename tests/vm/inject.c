@@ -59,7 +59,7 @@ static void flood(u32 count, u32 sources)
 	u8 *ip = put_number(frame + 12, 0x0800, 2), *tcp = ip + 20;
 	u32 i;
 
-	make_hello(tcp + 20, "flood.example", 2000, 16384);
+	make_hello(tcp + 20, "partial.example", 2000, 16384);
 	put_number(ip, 0x4500 << 16 | 140, 4);
 	put_number(ip + 8, 64 << 8 | 6, 2);
 	put_number(ip + 16, 0xcb007142, 4);

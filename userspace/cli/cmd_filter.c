@@ -2,6 +2,7 @@
 /* Threads take turns to read a run of rows, sift theirs side by side, and write in order. */
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 #include "table.h"
 
@@ -40,7 +41,7 @@ struct job {
 	u64 line;
 	bool matched;
 	bool unfinished;
-	_Atomic bool failed;
+	atomic_bool failed;
 	char *header;
 };
 

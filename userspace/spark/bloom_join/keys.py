@@ -19,7 +19,7 @@ def family(frame: DataFrame, name: str) -> str:
     kind = frame.select(column(name)).schema[0].dataType
     if isinstance(kind, INTEGERS):
         return "integer"
-    if isinstance(kind, PLAIN) or kind == types.StringType():
+    if isinstance(kind, PLAIN) or kind.simpleString() == "string":
         return str(kind.simpleString())
     raise TypeError(f"key column {name!r} is {kind.simpleString()}, whose equal values can differ"
                     " in their bytes; cast both sides to an integer or a plain string")

@@ -1,25 +1,17 @@
 # SPDX-License-Identifier: MIT
 """libkbloom, for Arrow arrays of keys."""
 import ctypes
-import os
-from ctypes import byref, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
+import errno
+import struct
+from ctypes import byref, c_char_p, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
 
 LOAD_UNION = 2
-
-
-class Params(ctypes.Structure):
-    _fields_ = [("kind", c_uint32), ("hash", c_uint32), ("capacity", c_uint64),
-                ("error", c_uint64), ("bits", c_uint64), ("hashes", c_uint32),
-                ("expire", c_uint32), ("max_bytes", c_uint64)]
-
-
-class Batch(ctypes.Structure):
-    _fields_ = [("data", c_void_p), ("data_size", c_size_t), ("spans", c_void_p),
-                ("key_size", c_size_t), ("count", c_size_t), ("results", c_void_p),
-                ("done", c_size_t), ("ones", c_size_t)]
+# struct bloom_params and struct kbloom_batch; classes of ctypes could not be sent to executors.
+PARAMS = "IIQQQIIQ"
+BATCH = "PNPNNPNN"
 
 
 class Filter:
@@ -43,8 +35,8 @@ class Filter:
     @classmethod
     def empty(cls, library: str, capacity: int, error: float) -> "Filter":
         self = cls(library)
-        params = Params(capacity=capacity, error=round(error * 1e15) * 1000)
-        self._check(self._lib.kbloom_new(byref(self._handle), byref(params)))
+        params = struct.pack(PARAMS, 0, 0, capacity, round(error * 1e15) * 1000, 0, 0, 0, 0)
+        self._check(self._lib.kbloom_new(byref(self._handle), params))
         return self
 
     @classmethod
@@ -73,13 +65,13 @@ class Filter:
         lengths = np.diff(offsets)
         real = lengths > 0
         if offsets[-1] >= 2 ** 32:
-            raise OSError(7, os.strerror(7) + ": lower spark.sql.execution.arrow.maxBytesPerBatch")
+            raise OSError(errno.E2BIG, "lower spark.sql.execution.arrow.maxBytesPerBatch")
         spans = np.stack([offsets[:-1][real], lengths[real]], axis=1).astype(np.uint32)
         results = np.empty(len(spans), np.bool_)
         if len(spans):
-            batch = Batch(data.address, data.size, spans.ctypes.data, 0, len(spans),
-                          results.ctypes.data)
-            self._check(call(self._handle, byref(batch)))
+            batch = struct.pack(BATCH, data.address, data.size, spans.ctypes.data, 0, len(spans),
+                                results.ctypes.data, 0, 0)
+            self._check(call(self._handle, ctypes.create_string_buffer(batch)))
         answers = np.ones(len(keys), np.bool_)
         answers[real] = results
         return answers
