@@ -100,6 +100,8 @@ static __always_inline void prefetch_probe(const u64 *words, u32 lines, u64 hash
 					   unsigned int probe)
 {
 	__builtin_prefetch(words + bloom_line(lines, bloom_probe_hash(hash, probe)));
+	/* Or GCC finds that a loop of these does nothing, and removes it. */
+	asm volatile("");
 }
 
 static void prefetch_stage(const struct bloom_stage *stage, const u64 *hashes, size_t count,
