@@ -23,7 +23,13 @@ struct registry {
 	struct bloom_budget *budget;
 };
 
+static u32 hash_name(const void *name, u32 size, u32 seed)
+{
+	return jhash(name, strlen(name), seed);
+}
+
 static const struct rhashtable_params name_params = {
+	.hashfn = hash_name,
 	.key_offset = offsetof(struct bloom, name),
 	.key_len = BLOOM_NAME_SIZE,
 	.head_offset = offsetof(struct bloom, node),

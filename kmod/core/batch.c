@@ -95,15 +95,6 @@ static __always_inline struct bloom_spot spot_at(const struct bloom_spots *spots
 	};
 }
 
-/* A textbook probe lands in the same line, give or take the rounding of its size. */
-static __always_inline void prefetch_probe(const u64 *words, u32 lines, u64 hash,
-					   unsigned int probe)
-{
-	__builtin_prefetch(words + bloom_line(lines, bloom_probe_hash(hash, probe)));
-	/* Or GCC finds that a loop of these does nothing, and removes it. */
-	asm volatile("");
-}
-
 static void prefetch_stage(const struct bloom_stage *stage, const u64 *hashes, size_t count,
 			   unsigned int probes)
 {
@@ -114,10 +105,10 @@ static void prefetch_stage(const struct bloom_stage *stage, const u64 *hashes, s
 	if (lines < PREFETCH_LINES)
 		return;
 	for (i = 0; i < count; i++)
-		prefetch_probe(words, lines, hashes[i], 0);
+		bloom_prefetch(words, lines, hashes[i], 0);
 	while (--probes)
 		for (i = 0; i < count; i++)
-			prefetch_probe(words, lines, hashes[i], probes);
+			bloom_prefetch(words, lines, hashes[i], probes);
 }
 
 static size_t block_size(const struct pipeline *pipe, size_t first)
@@ -191,7 +182,7 @@ static void test_survivors(const struct bloom_stage *stage, const u64 *hashes, s
 	}
 	for (probe = 1; probe < stage->shape.probes; probe++)
 		for (i = 0; i < survivors; i++)
-			prefetch_probe(stage->words, stage->shape.lines, hashes[index[i]], probe);
+			bloom_prefetch(stage->words, stage->shape.lines, hashes[index[i]], probe);
 	for (i = 0; i < survivors; i++)
 		hits[index[i]] = bloom_stage_test_rest(stage, hashes[index[i]]);
 }
@@ -253,9 +244,9 @@ void bloom_batch_test(const struct bloom_filter *filter, const struct bloom_keys
 	results->ones = ones;
 }
 
-/* A whole block with plain stores, if it is sure to fit and needs one probe a key. */
-static noinline bool add_block_plainly(struct bloom_filter *filter, const u64 *hashes,
-				       size_t count, bool *fresh)
+/* A whole block at once, if it is sure to fit and needs one probe a key. */
+static noinline bool add_block(struct bloom_filter *filter, const u64 *hashes, size_t count,
+			       unsigned int flags, bool *fresh)
 {
 	struct bloom_stage *stage = &filter->stages[0];
 	struct bloom_spots spots __uninitialized;
@@ -267,6 +258,14 @@ static noinline bool add_block_plainly(struct bloom_filter *filter, const u64 *h
 	    !find_spots(&stage->shape, hashes, count, &spots))
 		return false;
 
+	if (!(flags & BLOOM_ADD_EXCLUSIVE)) {
+		for (i = 0; i < BLOOM_BLOCK; i++) {
+			fresh[i] = !bloom_spot_test(words, spot_at(&spots, i));
+			if (fresh[i])
+				bloom_stage_claim(stage, spot_at(&spots, i));
+		}
+		return true;
+	}
 #pragma GCC unroll 4
 	for (i = 0; i < BLOOM_BLOCK; i++)
 		fresh[i] = bloom_spot_set(words, spot_at(&spots, i));
@@ -287,9 +286,7 @@ static int add_all(struct bloom_filter *filter, struct pipeline *pipe, unsigned 
 		count = block_size(pipe, first);
 		hashes = take_block(pipe, first);
 		fresh = results->each ? results->each + first : scratch;
-		i = 0;
-		if (flags & BLOOM_ADD_EXCLUSIVE && add_block_plainly(filter, hashes, count, fresh))
-			i = count;
+		i = add_block(filter, hashes, count, flags, fresh) ? count : 0;
 		for (; i < count; i++) {
 			ret = bloom_filter_add_hash(filter, hashes[i], flags);
 			if (ret < 0)

@@ -194,13 +194,15 @@ unsigned int bloom_filter_live(const struct bloom_filter *filter)
 
 bool bloom_filter_test_stages(const struct bloom_filter *filter, u64 hash)
 {
-	const struct bloom_stage *stage;
+	const struct bloom_stage *stage, *older;
 
 	if (filter->params.kind == BLOOM_KIND_EXPIRING)
 		return bloom_expiring_test(filter, hash, bloom_clock_coarse());
 
 	/* The newest stage has the most keys. Pairs with the release in growing.c. */
 	stage = &filter->stages[smp_load_acquire(&filter->newest)];
+	for (older = filter->stages; older < stage; older++)
+		bloom_prefetch(older->words, older->shape.lines, hash, 0);
 	while (!bloom_stage_test(stage, hash))
 		if (stage-- == filter->stages)
 			return false;

@@ -126,6 +126,15 @@ static __always_inline struct bloom_spot bloom_spot(const struct bloom_shape *sh
 	return (struct bloom_spot){ { bit / 64, bit / 64 }, { 1ULL << (bit % 64), 0 } };
 }
 
+/* A textbook probe lands in the same line, give or take the rounding of its size. */
+static __always_inline void bloom_prefetch(const u64 *words, u32 lines, u64 hash,
+					   unsigned int probe)
+{
+	__builtin_prefetch(words + bloom_line(lines, bloom_probe_hash(hash, probe)));
+	/* Or GCC finds that a loop of these does nothing, and removes it. */
+	asm volatile("");
+}
+
 static __always_inline bool bloom_spot_test(const u64 *words, struct bloom_spot spot)
 {
 	return !((spot.mask[0] & ~bloom_word_read(&words[spot.word[0]])) |

@@ -44,19 +44,33 @@ static inline bool bloom_stage_full(const struct bloom_stage *stage)
 }
 
 /*
- * Returns 1 if the key was certainly absent, and 0 if not.
+ * Finishes an add at its first spot that lacks a bit.
  *
- * The first word that lacks a bit is written last, and only the CPU that
- * changes it counts the key. CPUs that race to add one key may all return 1, but
+ * The first word that lacks one is written last, and only the CPU that changes
+ * it counts the key. CPUs that race to add one key may all find it new, but
  * count it once, so "used" never exceeds the number of distinct keys.
  */
+static __always_inline void bloom_stage_claim(struct bloom_stage *stage, struct bloom_spot spot)
+{
+	u64 *words = stage->words, changed;
+
+	if (spot.mask[0] & ~bloom_word_read(&words[spot.word[0]])) {
+		bloom_word_or(&words[spot.word[1]], spot.mask[1]);
+		changed = bloom_word_claim(&words[spot.word[0]], spot.mask[0]);
+	} else {
+		changed = bloom_word_claim(&words[spot.word[1]], spot.mask[1]);
+	}
+	if (changed)
+		bloom_tally_inc(&stage->used);
+}
+
+/* Returns 1 if the key was certainly absent, and 0 if not. */
 static __always_inline int bloom_stage_add(struct bloom_stage *stage, u64 hash, bool exclusive)
 {
 	struct bloom_spot spot = bloom_spot(&stage->shape, hash, 0);
-	u64 *words = stage->words, changed;
 	unsigned int probe = 0;
 
-	while (bloom_spot_test(words, spot)) {
+	while (bloom_spot_test(stage->words, spot)) {
 		if (++probe == stage->shape.probes)
 			return 0;
 		spot = bloom_spot(&stage->shape, hash, probe);
@@ -65,18 +79,11 @@ static __always_inline int bloom_stage_add(struct bloom_stage *stage, u64 hash, 
 		bloom_stage_set_rest(stage, hash, probe, exclusive);
 
 	if (exclusive) {
-		bloom_spot_set(words, spot);
+		bloom_spot_set(stage->words, spot);
+		bloom_tally_inc(&stage->used);
 	} else {
-		if (spot.mask[0] & ~bloom_word_read(&words[spot.word[0]])) {
-			bloom_word_or(&words[spot.word[1]], spot.mask[1]);
-			changed = bloom_word_claim(&words[spot.word[0]], spot.mask[0]);
-		} else {
-			changed = bloom_word_claim(&words[spot.word[1]], spot.mask[1]);
-		}
-		if (!changed)
-			return 1;
+		bloom_stage_claim(stage, spot);
 	}
-	bloom_tally_inc(&stage->used);
 	return 1;
 }
 
