@@ -143,6 +143,13 @@ static int match_error(struct contest *c)
 	return 0;
 }
 
+static const char *hash_note(const struct contest *contest)
+{
+	if (contest->hash == BLOOM_HASH_XXH64)
+		return " (xxh64)";
+	return "";
+}
+
 static int against_bpf(struct contest *c)
 {
 	static const struct {
@@ -165,7 +172,7 @@ static int against_bpf(struct contest *c)
 		return err;
 	for (i = 0; i < ARRAY_SIZE(cases) && (!c->hash || cases[i].op <= ADD); i++) {
 		snprintf(title, sizeof(title), "%s%s, %u keys of %u B", cases[i].name,
-			 c->hash ? " (xxh64)" : "", c->keys, c->size);
+			 hash_note(c), c->keys, c->size);
 		for (round = 0; round < rounds; round++) {
 			ours = timed(c, run_bloom, cases[i].op, cases[i].first);
 			bench_report("kernel", title, ours,
