@@ -3,9 +3,10 @@
  * Flows are of three classes, each with a third of the memory, so that a flood
  * of one cannot push out another. Within a class the oldest goes first.
  *
- * Forgetting a flow of the last two would let the rest of its message pass, so
- * each source has a budget for them, which one source cannot turn into a flood.
- * Beyond it, a packet that would have to be remembered is refused.
+ * Forgetting a partial flow would let the rest of its message pass, so each
+ * source has a budget for them, too small for a flood. Beyond it, a packet that
+ * would have to be remembered is refused. Blocked flows do not count, or a host
+ * that often asks for listed names would be cut off from the others.
  */
 #include <linux/moduleparam.h>
 #include <linux/rculist.h>
@@ -45,7 +46,7 @@ static const unsigned long lifetimes[CLASSES] = { 180 * HZ, 60 * HZ, 180 * HZ };
  * @quiet: whether its reader is done, so that those need no lock
  * @class: in which it is counted
  * @bytes: as how many
- * @source: the budget that pays, unless it is cheap
+ * @source: the budget that pays while it is partial
  * @used_at: jiffies
  * @age: in its shard's list for the class, oldest first
  * @reader: guarded by the shard's lock
@@ -101,7 +102,7 @@ static DEFINE_MUTEX(flows_mutex);
 static void count_flow(struct shard *shard, struct flow *flow, int sign)
 {
 	shard->bytes[flow->class] += sign * (int)flow->bytes;
-	if (flow->class != CHEAP)
+	if (flow->class == PARTIAL)
 		atomic_add(sign * (int)flow->bytes, flow->source);
 }
 

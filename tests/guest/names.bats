@@ -181,6 +181,12 @@ stat_of() {
 	tells_apart via_openssl "${long[@]}"
 }
 
+@test "a host that asks for many listed names is not cut off" {
+	id=$(rule forward tls drop)
+	on client "$TOP/build/tests/inject" blocked 2000
+	same "$(matched) $(stat_of refused)" "2000 0"
+}
+
 @test "replayed captures match once for each name that tshark finds" {
 	need_data
 	for link in client/eth0 router/lan router/wan server/eth0; do

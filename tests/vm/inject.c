@@ -4,6 +4,7 @@
  *
  *	inject replay CAPTURE...
  *	inject flood COUNT SOURCES	the first halves of hellos, from 198.51.100.2 upwards
+ *	inject blocked COUNT		both halves of hellos for bad.example
  *	inject options			a query for bad.example behind IPv6 extension headers
  */
 #include <err.h>
@@ -54,13 +55,13 @@ static void replay(const char *path)
 	}
 }
 
-static void flood(u32 count, u32 sources)
+static void flood(u32 count, u32 sources, bool whole)
 {
 	u8 *ip = put_number(frame + 12, 0x0800, 2), *tcp = ip + 20;
-	u32 i;
+	u8 hello[256];
+	u32 len = make_hello(hello, "bad.example", 101, 16384) / 2, half, i;
 
-	make_hello(tcp + 20, "partial.example", 2000, 16384);
-	put_number(ip, 0x4500 << 16 | 140, 4);
+	put_number(ip, 0x4500 << 16 | (40 + len), 4);
 	put_number(ip + 8, 64 << 8 | 6, 2);
 	put_number(ip + 16, 0xcb007142, 4);
 	put_number(tcp + 12, 0x5018, 2);
@@ -68,7 +69,11 @@ static void flood(u32 count, u32 sources)
 		put_number(ip + 12, 0xc6336402 + (i % sources << 8), 4);
 		put_number(tcp, (1 + i % 30000) << 16 | 444, 4);
 		seal_ipv4(ip);
-		send_frame(14 + 140);
+		for (half = 0; half <= whole; half++) {
+			put_number(tcp + 4, half * len, 4);
+			memcpy(tcp + 20, hello + half * len, len);
+			send_frame(14 + 40 + len);
+		}
 	}
 }
 
@@ -98,7 +103,9 @@ int main(int argc, char **argv)
 	if (!link_up)
 		errx(1, "%s", message);
 	if (!strcmp(argv[1], "flood") && argc == 4)
-		flood(atoi(argv[2]), atoi(argv[3]));
+		flood(atoi(argv[2]), atoi(argv[3]), false);
+	else if (!strcmp(argv[1], "blocked") && argc == 3)
+		flood(atoi(argv[2]), 1, true);
 	else if (!strcmp(argv[1], "options"))
 		query_with_options();
 	for (i = 2; !strcmp(argv[1], "replay") && i < argc; i++)
