@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Samples for the group "spark": 20 million keys, and 1% of 100 million rows matching."""
+"""Samples for the group "spark": 20 million keys, and 1% of 50 million rows matching."""
 import time
 
 from pyspark.sql import functions
@@ -7,7 +7,7 @@ from pyspark.sql import functions
 import session
 from bloom_join import bloom_join
 
-SMALL, BIG = 20_000_000, 100_000_000
+SMALL, BIG = 20_000_000, 50_000_000
 spark = session.start(**{"spark.sql.shuffle.partitions": "32", "spark.ui.enabled": "false"})
 
 
