@@ -37,6 +37,7 @@ def test_an_empty_small_side_gives_no_rows(spark):
 def test_the_filter_comes_before_the_shuffle(spark):
     plan = bloom_join(spark.range(100), spark.range(5), "id")._jdf.queryExecution().executedPlan()
     assert "ArrowEvalPython" in plan.toString().split("Exchange")[1]
+    assert plan.toString().count("ArrowEvalPython") == 1
 
 
 @pytest.mark.parametrize("kind", ["double", "decimal(9,2)", "string collate utf8_lcase", "string"])

@@ -74,5 +74,6 @@ def bloom_join(big: DataFrame, small: DataFrame, on: str | Sequence[str],
             for batch in batches:
                 yield pyarrow.array(whole.test(batch))
 
-    key = keys.key_of(big, names)
-    return big.where(functions.arrow_udf(may_match, "boolean")(key)).join(small, names)
+    # Spark would copy a deterministic condition on the key to the small side, where all rows pass.
+    condition = functions.arrow_udf(may_match, "boolean").asNondeterministic()
+    return big.where(condition(keys.key_of(big, names))).join(small, names)
