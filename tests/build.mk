@@ -11,6 +11,9 @@ $(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
 $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lbpf
 
+$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c) $(O)/libkbloom.a
+	$(link) -fsanitize=fuzzer
+
 $(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
 	$(bpf)
 

@@ -115,7 +115,7 @@ static bool take_name(struct bloom_url *url, const u8 *text, size_t len)
 	for (i = 0; i < len; i++) {
 		if (text[i] == '.' && (!n || url->host[n - 1] == '.'))
 			continue;
-		if (n == BLOOM_MAX_HOST || text[i] == '/')
+		if (n == BLOOM_MAX_HOST || text[i] == '/' || (!n && text[i] == '['))
 			return false;
 		url->host[n++] = bloom_lower(text[i]);
 	}

@@ -23,6 +23,17 @@ verdicts() {
 	gives_expected_verdicts "$B"
 }
 
+@test "a dump keeps names that an adblock list would take for patterns" {
+	printf '_b.example\n-c.example\n||a.example/x^\n' | bloomctl blocklist load "$A" -
+	bloomctl blocklist dump "$A" | bloomctl blocklist load "$B" -
+	same "$(verdicts "$B" -- _b.example -c.example)" "blocked blocked"
+}
+
+@test "a host that spells an address is that address, and never a name" {
+	printf '192.0.2.1\n9.0xa\n' | bloomctl blocklist load "$A" - | grep "line 2: 9.0xa"
+	same "$(verdicts "$A" http://0xc0.0.513/ http://１９２.０.２.１/)" "blocked blocked"
+}
+
 @test "BOM, CRLF, upper-case hosts, trailing blanks and gzip change nothing" {
 	sed -E 's/[a-z0-9_]+\.example/\U&/g; s/$/ \t\r/; 1s/^/\xef\xbb\xbf/' "$MIXED.list" |
 		gzip | bloomctl blocklist load "$A" -

@@ -33,19 +33,19 @@ static int ask_kernel(struct kbloom *list, const char *text, size_t len, struct 
 	return err;
 }
 
-/* The kernel takes ASCII hosts only, so a query with another is written out again. */
-static int ask_kernel_ascii(struct kbloom *list, const struct bloom_query *query,
-			    struct bloom_match *match)
+/* Reads the query again with its host in ASCII, which may have made an address of it. */
+static int check_ascii(struct kbloom *list, const struct bloom_query *query,
+		       struct kbloom_reason *reason)
 {
 	char *text = malloc(3 * (query->host_len + query->path_len) + 16);
-	int err;
+	int ret;
 
 	if (!text)
 		return kb_explain(-ENOMEM, NULL);
 	kb_query_text(query, text);
-	err = ask_kernel(list, text, strlen(text), match);
+	ret = kbloom_check(list, text, strlen(text), reason);
 	free(text);
-	return err;
+	return ret;
 }
 
 static void give_reason(const struct bloom_match *match, const struct bloom_query *query,
@@ -72,20 +72,18 @@ static int check_in(struct kbloom *list, const char *text, size_t len, u8 *scrat
 {
 	struct bloom_match match = {};
 	struct bloom_url url;
-	bool converted;
 	int err = 0;
 
 	if (!bloom_parse_query(&url, text, len, scratch))
 		return bad_query(text, len);
 	/* A host that has no punycode can still lie below a listed name. */
-	converted = kb_host_to_ascii(&url);
+	if (kb_host_to_ascii(&url))
+		return check_ascii(list, &url.query, reason);
 	if (looks_mistyped(&url.query))
 		return bad_query(text, len);
 
 	if (list->body)
 		bloom_list_explain(bloom_list_of(list->body), &url.query, &match);
-	else if (converted)
-		err = ask_kernel_ascii(list, &url.query, &match);
 	else
 		err = ask_kernel(list, text, len, &match);
 	if (!err && match.verdict && reason)

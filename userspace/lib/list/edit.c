@@ -37,7 +37,6 @@ static struct editor *editor_of(struct kb_parser *parser)
 
 static int parse(struct editor *editor, const char *text)
 {
-	editor->parser.adblock = false;
 	return kb_parse_line(&editor->parser, (struct text){ text, text + strlen(text) });
 }
 

@@ -18,7 +18,7 @@ int kb_parse_adblock(struct kb_parser *parser, struct text line, bool exception)
 	const char *dollar = memrchr(line.at, '$', text_len(line));
 	bool subdomains, closed;
 
-	parser->adblock = true;
+	parser->adblock = !parser->verbatim;
 	exception |= skip(&line, "@@");
 	/* A dollar sign before the final caret belongs to the path. */
 	if (dollar && line.end[-1] != '^') {

@@ -21,23 +21,32 @@ static bool name_char(u8 c)
 	return (u8)(c - 'a') < 26 || bloom_is_digit(c) || c == '-' || c == '_';
 }
 
-/* Returns the number of labels, or zero. A last label of digits is a damaged address. */
+/* In decimal, or in hexadecimal as a URL's host may be. */
+static bool is_number(const u8 *label, size_t len)
+{
+	bool hex = len > 1 && label[0] == '0' && label[1] == 'x';
+	size_t i = 2 * hex;
+
+	while (i < len && bloom_hex_digit(label[i]) < (hex ? 16U : 10U))
+		i++;
+	return i == len;
+}
+
+/* Returns the number of labels, or zero. What ends in a number is a damaged address. */
 static int count_labels(const u8 *name, size_t len)
 {
-	size_t start = 0, digits = 0, i;
+	size_t start = 0, i;
 	int labels = 1;
 
 	for (i = 0; i < len; i++) {
 		if (name[i] == '.' && i > start) {
 			start = i + 1;
-			digits = 0;
 			labels++;
 		} else if (!name_char(name[i]) || i - start == MAX_LABEL) {
 			return 0;
 		}
-		digits += bloom_is_digit(name[i]);
 	}
-	return len <= MAX_NAME && digits < len - start ? labels : 0;
+	return len <= MAX_NAME && !is_number(name + start, len - start) ? labels : 0;
 }
 
 static int take_text(struct kb_parser *parser, enum bloom_form form, bool exception)
