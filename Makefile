@@ -4,7 +4,7 @@ O := build
 
 say = $(if $(V),,@printf '  %-7s %s\n' $1 $2;)
 
-.PHONY: all modules tools examples deps demo lint test test-full bench clean
+.PHONY: all modules tools examples deps demo lint test test-full stress fuzz bench clean
 
 all: modules tools
 
@@ -15,6 +15,7 @@ modules:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 include userspace/build.mk
+include userspace/packaging/install.mk
 -include tests/build.mk
 
 clean:

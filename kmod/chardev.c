@@ -70,6 +70,11 @@ static int run_next(struct request *request)
 	return run_info(request);
 }
 
+static int run_damaged(struct request *request)
+{
+	return bloom_handle_damaged(request->bloom);
+}
+
 static int run_key(struct request *request)
 {
 	return bloom_chardev_key(request->bloom, request->op, &request->arg.key);
@@ -172,6 +177,7 @@ static int run_inspection(struct request *request)
 static const struct command commands[] = {
 	COMMAND(INFO, .run = run_info, .named = true, .open = true),
 	COMMAND(NEXT, .run = run_next, .open = true),
+	COMMAND(DAMAGED, .run = run_damaged, .named = true, .open = true),
 	COMMAND(TEST, .run = run_key, ON_FILTER, .op = BLOOM_OP_TEST, .open = true),
 	COMMAND(TEST_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_TEST, .open = true),
 	COMMAND(CREATE, .run = run_create),
@@ -246,9 +252,12 @@ static long device_ioctl(struct file *file, unsigned int number, unsigned long a
 		return -EFAULT;
 
 	ret = run_command(command, &request);
-	if (answers && copy_to_user(user, &request.arg, min(size, user_size)))
-		return -EFAULT;
-	return ret;
+	if (!answers || !copy_to_user(user, &request.arg, min(size, user_size)))
+		return ret;
+	/* Nobody has learnt its id. */
+	if (command->run == run_rule_add && ret > 0)
+		run_rule_remove(&request);
+	return -EFAULT;
 }
 
 static int device_open(struct inode *inode, struct file *file)

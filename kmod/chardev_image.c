@@ -59,7 +59,9 @@ int bloom_chardev_save(struct bloom *bloom, struct bloom_ioc_image *arg)
 		body = typed_part(body);
 	if (IS_ERR(body))
 		return PTR_ERR(body);
-	err = bloom_image_save(body, &user.stream);
+	/* A filter's image would pass for the real one, and miss its keys. */
+	err = body->damaged && body->ops == &bloom_filter_ops ? -EUCLEAN :
+	      bloom_image_save(body, &user.stream);
 	bloom_body_put(body);
 	arg->size = user.stream.size;
 	return err;
@@ -105,7 +107,8 @@ int bloom_chardev_load(struct net *net, struct bloom *bloom, const struct bloom_
 	struct bloom_payer payer;
 	struct bloom_body *body;
 
-	if (arg->mode > BLOOM_LOAD_TYPED || arg->flags ||
+	if (arg->mode > BLOOM_LOAD_TYPED ||
+	    arg->flags & ~(arg->mode == BLOOM_LOAD_CREATE ? BLOOM_IMAGE_DAMAGED : 0) ||
 	    (arg->stamp && arg->mode != BLOOM_LOAD_TYPED))
 		return -EINVAL;
 	if (bloom && arg->mode == BLOOM_LOAD_CREATE)
@@ -117,6 +120,7 @@ int bloom_chardev_load(struct net *net, struct bloom *bloom, const struct bloom_
 	body = bloom_image_load(&user.stream, &payer);
 	if (IS_ERR(body))
 		return PTR_ERR(body);
+	body->damaged = arg->flags & BLOOM_IMAGE_DAMAGED;
 	if (merging)
 		return merge_image(bloom, body,
 				   arg->mode == BLOOM_LOAD_UNION ? BLOOM_UNION : BLOOM_INTERSECT);

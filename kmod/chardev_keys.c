@@ -31,6 +31,8 @@ int bloom_chardev_key(struct bloom *bloom, enum bloom_key_op op, const struct bl
 
 	if (arg->flags || !bloom_key_len_valid(arg->len))
 		return -EINVAL;
+	if (bloom_handle_damaged(bloom))
+		return -EUCLEAN;
 	if (arg->len > sizeof(small))
 		key = kvmalloc(arg->len, BLOOM_GFP);
 	if (!key)
@@ -223,6 +225,10 @@ int bloom_chardev_batch(struct bloom *bloom, enum bloom_key_op op, struct bloom_
 
 	if (!batch_valid(arg))
 		return -EINVAL;
+	if (!arg->count)
+		return 0;
+	if (bloom_handle_damaged(bloom))
+		return -EUCLEAN;
 	if (!arg->spans) {
 		chunk.max_keys = min(chunk.max_keys, CHUNK_BYTES / arg->key_size);
 		chunk.max_bytes = chunk.max_keys * arg->key_size;

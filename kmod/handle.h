@@ -54,6 +54,16 @@ static __always_inline void bloom_handle_count(struct bloom *bloom, size_t tests
 	bloom_cpu_add(stats->hits, hits);
 }
 
+static inline bool bloom_handle_damaged(struct bloom *bloom)
+{
+	bool damaged;
+
+	rcu_read_lock();
+	damaged = rcu_dereference(bloom->body)->damaged;
+	rcu_read_unlock();
+	return damaged;
+}
+
 /* All of these may sleep. */
 
 /* Takes over the reference to @body, even when it returns an error pointer. */

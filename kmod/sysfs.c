@@ -52,7 +52,15 @@ static const struct attribute_group field_group = {
 	.is_visible = field_visible,
 };
 
-__ATTRIBUTE_GROUPS(field);
+static ssize_t damaged_show(struct device *device, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%d\n", bloom_handle_damaged(dev_get_drvdata(device)));
+}
+static DEVICE_ATTR_RO(damaged);
+
+static struct attribute *flag_attrs[] = { &dev_attr_damaged.attr, NULL };
+static const struct attribute_group flag_group = { .attrs = flag_attrs };
+static const struct attribute_group *groups[] = { &field_group, &flag_group, NULL };
 
 static const void *device_namespace(bloom_class_device *device)
 {
@@ -63,7 +71,7 @@ static const void *device_namespace(bloom_class_device *device)
 
 static struct class bloom_class = {
 	.name = "bloom",
-	.dev_groups = field_groups,
+	.dev_groups = groups,
 	.ns_type = &net_ns_type_operations,
 	.namespace = device_namespace,
 };

@@ -6,7 +6,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers 
 	    -Wmissing-prototypes -Wshadow
 INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Ikmod
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
-	     -fno-strict-aliasing -MMD $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
+	     -fno-strict-aliasing -MMD -MP $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
 LIB_LIBS := -lsodium -lidn2 -lnettle
 CLI_LIBS := -lz -ljson-c -lpcap -lm -pthread

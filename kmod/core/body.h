@@ -8,10 +8,12 @@
 /**
  * struct bloom_body - what all contents have in common
  * @ops: the operations of its type
+ * @damaged: whether it only stands in for contents that were lost; no image keeps this
  * @host: locks, and who pays for the memory
  */
 struct bloom_body {
 	const struct bloom_body_ops *ops;
+	bool damaged;
 	struct bloom_host host;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "fields.h"
 
-static const char *kind_name(u32 kind)
+const char *bloom_kind_name(u32 kind)
 {
 	static const char * const names[] = {
 		[BLOOM_KIND_FIXED] = "fixed",
@@ -49,7 +49,7 @@ const char *bloom_field_text(const struct bloom_field *field, const struct bloom
 	case BLOOM_FIELD_TEXT:
 		return value;
 	case BLOOM_FIELD_KIND:
-		return kind_name(info->kind);
+		return bloom_kind_name(info->kind);
 	case BLOOM_FIELD_HASH:
 		return bloom_hash_name(info->hash);
 	case BLOOM_FIELD_RATE:

@@ -57,6 +57,7 @@ struct bloom_field {
 
 #define BLOOM_FIELD_SIZE BLOOM_NAME_SIZE
 
+const char *bloom_kind_name(u32 kind);
 const char *bloom_hash_name(u32 hash);
 
 /* Returns the value as text, which may lie in @buffer. A rate keeps six digits. */

@@ -165,6 +165,22 @@ static int read_trailer(struct bloom_stream *stream)
 	return err ?: le64_to_cpu(sum) == expected ? 0 : -EBADMSG;
 }
 
+int bloom_image_check(struct bloom_stream *stream, u64 *sum)
+{
+	u8 *chunk = bloom_zalloc(BLOOM_CHUNK);
+	struct header header = {};
+	int err;
+
+	if (!chunk)
+		return -ENOMEM;
+	err = read_header(stream, &header) ?: check_header(&header, stream->size);
+	while (!err && bloom_stream_left(stream))
+		err = move(stream, chunk, min_t(u64, bloom_stream_left(stream), BLOOM_CHUNK));
+	bloom_free(chunk);
+	*sum = bloom_checksum_value(&stream->sum);
+	return err ?: read_trailer(stream);
+}
+
 struct bloom_body *bloom_image_load(struct bloom_stream *stream, struct bloom_payer *payer)
 {
 	struct header header = {};

@@ -36,6 +36,9 @@ int bloom_image_save(struct bloom_body *body, struct bloom_stream *stream);
  */
 struct bloom_body *bloom_image_load(struct bloom_stream *stream, struct bloom_payer *payer);
 
+/* Checks only the header and the checksum, which it gives. */
+int bloom_image_check(struct bloom_stream *stream, u64 *sum);
+
 /* Reads no more than the kind that the header claims. */
 int bloom_image_kind(struct bloom_stream *stream, u32 *kind);
 

@@ -49,6 +49,7 @@ void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bo
 	} else {
 		list->loaded = from->loaded;
 		list->error = from->error;
+		list->body.damaged = from->body.damaged;
 	}
 }
 

@@ -43,6 +43,8 @@ enum option_id {
 	OPT_ACTION,
 	OPT_INTERFACE,
 	OPT_LOG,
+	OPT_KEEP,
+	OPT_STOP,
 	OPT_JSON,
 	OPT_HELP,
 	OPT_COUNT
@@ -64,6 +66,13 @@ struct args {
 	int count;
 };
 
+/* What a command changes, and so what must be saved while a folder is kept. */
+enum change {
+	CHANGES_FIRST = 1 << 0,		/* operand */
+	CHANGES_SECOND = 1 << 1,
+	CHANGES_RULES = 1 << 2,
+};
+
 struct command {
 	const char *name;
 	enum status (*run)(const struct args *args);
@@ -73,6 +82,7 @@ struct command {
 	const char *usage;
 	const char *summary;
 	const char *example;
+	enum change changes;
 };
 
 /* main.c: both print to standard error. */
@@ -107,6 +117,7 @@ enum status cmd_remove(const struct args *args);
 enum status cmd_filter(const struct args *args);
 
 /* cmd_show.c */
+bool is_damaged(const char *name);
 enum status cmd_calc(const struct args *args);
 enum status cmd_list(const struct args *args);
 enum status cmd_info(const struct args *args);
@@ -130,6 +141,14 @@ enum status cmd_rule_add(const struct args *args);
 enum status cmd_rule_remove(const struct args *args);
 enum status cmd_rule_list(const struct args *args);
 enum status cmd_rule_stats(const struct args *args);
+
+/* cmd_state.c */
+enum status cmd_save(const struct args *args);
+enum status cmd_restore(const struct args *args);
+enum status keep_change(const struct args *args, enum change changes);
+
+/* cmd_metrics.c */
+enum status cmd_metrics(const struct args *args);
 
 /* cmd_scan.c */
 enum status cmd_scan(const struct args *args);

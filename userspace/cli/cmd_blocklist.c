@@ -56,6 +56,9 @@ enum status cmd_check(const struct args *args)
 	struct checker checker = { .sink = { take_queries, true } };
 	enum status status;
 
+	if (is_damaged(args->words[0]))
+		fail("note: %s could not be restored, and has only its typed entries until a load",
+		     args->words[0]);
 	status = check(kbloom_open(&checker.list, args->words[0], KBLOOM_READ)) ?:
 		 read_keys(args, &checker.sink);
 	kbloom_close(checker.list);

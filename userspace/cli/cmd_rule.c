@@ -2,21 +2,8 @@
 #include <ctype.h>
 #include <net/if.h>
 
-#include "match_names.h"
+#include "words.h"
 #include "show.h"
-
-static const char * const hooks[] = { "input", "forward", "output" };
-static const char * const actions[] = { "drop", "reject", "count" };
-
-/* Returns @count if @word is not among @words. */
-static u32 index_of(const char *word, const char * const *words, u32 count)
-{
-	u32 i = 0;
-
-	while (i < count && strcmp(word, words[i]))
-		i++;
-	return i;
-}
 
 /* Returns where the number ends, or NULL. */
 static const char *read_u32(const char *text, u32 *number)
@@ -32,10 +19,11 @@ static enum status parse_action(const char *text, struct bloom_rule_spec *rule)
 {
 	const char *end = NULL;
 
-	rule->action = index_of(text, actions, ARRAY_SIZE(actions));
-	if (rule->action != BLOOM_ACTION_MARK)
+	rule->action = index_of(text, action_name);
+	if (rule->action < BLOOM_ACTION_MARK)
 		return STATUS_OK;
 
+	rule->action = BLOOM_ACTION_MARK;
 	rule->mask = U32_MAX;
 	if (!strncmp(text, "mark=", 5))
 		end = read_u32(text + 5, &rule->mark);
@@ -62,8 +50,8 @@ static enum status parse_rule(const struct args *args, struct bloom_rule_spec *r
 	memcpy(rule->list, args->words[0], strnlen(args->words[0], sizeof(rule->list)));
 	rule->flags = args->given & OPT(LOG) ? BLOOM_RULE_LOG : 0;
 
-	rule->hook = index_of(args->value[OPT_HOOK], hooks, ARRAY_SIZE(hooks));
-	if (rule->hook == ARRAY_SIZE(hooks))
+	rule->hook = index_of(args->value[OPT_HOOK], hook_name);
+	if (rule->hook == NO_INDEX)
 		return fail("--hook must be input, forward or output, not \"%s\"",
 			    args->value[OPT_HOOK]);
 	rule->matches = parse_matches(args->value[OPT_MATCH]);
@@ -106,11 +94,11 @@ static json_object *describe_rule(const struct bloom_rule_spec *rule)
 
 	put_count(object, "id", rule->id);
 	put_text(object, "list", rule->list);
-	put_text(object, "hook", rule->hook < ARRAY_SIZE(hooks) ? hooks[rule->hook] : "unknown");
+	put_text(object, "hook", hook_name(rule->hook));
 	put_text(object, "match", format_matches(rule->matches, text));
 	snprintf(text, sizeof(text), "mark=0x%x/0x%x", rule->mark, rule->mask);
 	put_text(object, "action",
-		 rule->action < ARRAY_SIZE(actions) ? actions[rule->action] : text);
+		 rule->action == BLOOM_ACTION_MARK ? text : action_name(rule->action));
 	json_object_object_add(object, "interface",
 			       *rule->interface ? json_object_new_string(rule->interface) : NULL);
 	json_object_object_add(object, "log",

@@ -6,7 +6,7 @@
 
 #include "capture.h"
 #include "cli.h"
-#include "match_names.h"
+#include "words.h"
 
 /* The table is two generations of flows. One that is unused for a whole generation is dropped. */
 #define GENERATION 500000

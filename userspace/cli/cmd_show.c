@@ -9,6 +9,16 @@
 
 static const struct bloom_field fields[] = { BLOOM_INFO_FIELDS(LIST_FIELD) };
 
+bool is_damaged(const char *name)
+{
+	struct kbloom *filter = NULL;
+	bool damaged = !kbloom_is_file(name) && !kbloom_open(&filter, name, KBLOOM_READ) &&
+		       kbloom_damaged(filter) > 0;
+
+	kbloom_close(filter);
+	return damaged;
+}
+
 static json_object *describe(const struct bloom_info *info, const char *name)
 {
 	json_object *object = json_object_new_object();
@@ -29,6 +39,7 @@ static json_object *describe(const struct bloom_info *info, const char *name)
 		else
 			put_text(object, field->name, text);
 	}
+	put_count(object, "damaged", is_damaged(name));
 	if (info->kind == BLOOM_KIND_BLOCKLIST && gmtime_r(&loaded, &utc)) {
 		strftime(buffer, sizeof(buffer), "%FT%TZ", &utc);
 		put_text(object, "loaded_utc", buffer);
@@ -50,7 +61,7 @@ enum status cmd_info(const struct args *args)
 enum status cmd_list(const struct args *args)
 {
 	static const char * const columns[] = {
-		"name", "kind", "keys", "capacity", "error", "bytes", "tests", "hits", NULL
+		"name", "kind", "keys", "capacity", "error", "bytes", "tests", "hits", "damaged", NULL
 	};
 	json_object *rows = json_object_new_array();
 	struct bloom_info info = {};

@@ -16,10 +16,10 @@ static const struct command commands[] = {
 	  OPT(CAPACITY) | OPT(ERROR) | KIND_OPTIONS | OPT(BITS) | OPT(HASHES) | OPT(HASH) |
 	  OPT(LIKE),
 	  "FILTER", "Make an empty filter; without --capacity it grows",
-	  "create seen --capacity 1e6 --expire 600" },
+	  "create seen --capacity 1e6 --expire 600", CHANGES_FIRST },
 	{ "build", cmd_build, 1, ANY, OPT(CAPACITY) | OPT(ERROR) | OPT(HASH) | TABLE_OPTIONS,
 	  "FILTER [FILE...]", "Size a filter for its input, fill it and replace FILTER",
-	  "build urls --error 1e-4 listed.txt.gz" },
+	  "build urls --error 1e-4 listed.txt.gz", CHANGES_FIRST },
 	{ "add", cmd_add, 1, ANY, OPT(NEW) | TABLE_OPTIONS,
 	  "FILTER [KEY...]", "Add keys",
 	  "add seen --new < visitors.txt" },
@@ -34,19 +34,19 @@ static const struct command commands[] = {
 	  "filter customers.bloom --csv --column customer orders.csv" },
 	{ "merge", cmd_merge, 2, ANY, OPT(INTERSECT),
 	  "DEST SOURCE...", "Unite the sources with DEST, which is created if it is missing",
-	  "merge all.bloom part1.bloom part2.bloom" },
+	  "merge all.bloom part1.bloom part2.bloom", CHANGES_FIRST },
 	{ "copy", cmd_copy, 2, 2, 0,
 	  "SOURCE DEST", "Replace DEST with a copy; this also saves and loads",
-	  "copy urls saved.bloom" },
+	  "copy urls saved.bloom", CHANGES_SECOND },
 	{ "swap", cmd_swap, 2, 2, 0,
 	  "A B", "Exchange the contents of two filters",
-	  "swap live next" },
+	  "swap live next", CHANGES_FIRST | CHANGES_SECOND },
 	{ "clear", cmd_clear, 1, 1, 0,
 	  "FILTER", "Forget every key",
-	  "clear seen" },
+	  "clear seen", CHANGES_FIRST },
 	{ "destroy", cmd_destroy, 1, 1, 0,
 	  "FILTER", "Remove a filter",
-	  "destroy seen" },
+	  "destroy seen", CHANGES_FIRST },
 	{ "list", cmd_list, 0, 0, OPT(JSON),
 	  "", "List this network namespace's filters",
 	  "list --json" },
@@ -57,19 +57,19 @@ static const struct command commands[] = {
 	  OPT(ALLOW) | OPT(SUBDOMAINS) | OPT(KEEP_PRIVATE) | OPT(APPROXIMATE) | OPT(ERROR) |
 	  OPT(DRY_RUN) | OPT(FORCE),
 	  "LIST FILE...", "Replace a list with published ones; - is standard input",
-	  "blocklist load bad --allow mine.txt ipsum.txt hosts.gz" },
+	  "blocklist load bad --allow mine.txt ipsum.txt hosts.gz", CHANGES_FIRST },
 	{ "blocklist check", cmd_check, 1, ANY, 0,
 	  "LIST [QUERY...]", "Give the verdict on addresses, names or URLs",
 	  "blocklist check bad 192.0.2.1 ads.example" },
 	{ "blocklist block", cmd_block, 2, ANY, 0,
 	  "LIST ENTRY...", "Block entries at once, whatever later loads bring",
-	  "blocklist block bad 192.0.2.0/24 '*.ads.example'" },
+	  "blocklist block bad 192.0.2.0/24 '*.ads.example'", CHANGES_FIRST },
 	{ "blocklist allow", cmd_allow, 2, ANY, 0,
 	  "LIST ENTRY...", "Allow entries at once, whatever later loads bring",
-	  "blocklist allow bad 192.0.2.7" },
+	  "blocklist allow bad 192.0.2.7", CHANGES_FIRST },
 	{ "blocklist forget", cmd_forget, 2, ANY, 0,
 	  "LIST ENTRY...", "Take back a block or an allow",
-	  "blocklist forget bad 192.0.2.7" },
+	  "blocklist forget bad 192.0.2.7", CHANGES_FIRST },
 	{ "blocklist dump", cmd_dump, 1, 1, OPT(TYPED),
 	  "LIST", "Print text that load reads back to the same verdicts",
 	  "blocklist dump bad --typed" },
@@ -79,7 +79,7 @@ static const struct command commands[] = {
 	{ "rule add", cmd_rule_add, 1, 1,
 	  OPT(HOOK) | OPT(MATCH) | OPT(ACTION) | OPT(INTERFACE) | OPT(LOG),
 	  "LIST", "Act on packets whose address or name is listed, and print the rule's id",
-	  "rule add bad --hook input --match src --action drop" },
+	  "rule add bad --hook input --match src --action drop", CHANGES_RULES },
 	{ "rule list", cmd_rule_list, 0, 0, OPT(JSON),
 	  "", "List the rules with their counters",
 	  "rule list --json" },
@@ -88,7 +88,16 @@ static const struct command commands[] = {
 	  "rule stats" },
 	{ "rule remove", cmd_rule_remove, 1, 1, 0,
 	  "ID", "Remove a rule",
-	  "rule remove 1" },
+	  "rule remove 1", CHANGES_RULES },
+	{ "save", cmd_save, 0, 1, OPT(STOP),
+	  "[DIR]", "Save every filter, list and rule; by default to the folder that is kept",
+	  "save /var/backups/bloom" },
+	{ "restore", cmd_restore, 1, 1, OPT(KEEP),
+	  "DIR", "Bring back what save wrote",
+	  "restore /var/backups/bloom" },
+	{ "metrics", cmd_metrics, 0, 0, 0,
+	  "", "Print the statistics for Prometheus",
+	  "metrics > /var/lib/prometheus/node-exporter/bloom.prom" },
 };
 
 enum status fail(const char *format, ...)
@@ -136,6 +145,16 @@ static void print_help(const struct command *command)
 	printf("\nExample:\n  bloomctl %s\n", command->example);
 }
 
+static void print_versions(void)
+{
+	const char *module = kbloom_module_version();
+
+	puts("bloomctl " BLOOM_VERSION);
+	if (module)
+		printf("module %s%s\n", module,
+		       strcmp(module, BLOOM_VERSION) ? " (another version: load it again)" : "");
+}
+
 static enum status run(const struct command *command, int argc, char **argv)
 {
 	struct args args = {};
@@ -150,7 +169,7 @@ static enum status run(const struct command *command, int argc, char **argv)
 		return fail("too %s operands; usage: bloomctl %s %s",
 			    args.count < command->min_words ? "few" : "many", command->name,
 			    command->usage);
-	return command->run(&args);
+	return command->run(&args) ?: keep_change(&args, command->changes);
 }
 
 static bool asks_for_help(const char *word)
@@ -179,7 +198,7 @@ static enum status dispatch(int argc, char **argv)
 	if (asks_for_help(argv[!!group]))
 		print_overview(stdout, group);
 	else if (!strcmp(argv[0], "--version"))
-		puts("bloomctl " BLOOM_VERSION);
+		print_versions();
 	else
 		return fail("unknown command \"%s\"; see bloomctl --help", argv[!!group]);
 	return STATUS_OK;

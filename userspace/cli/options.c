@@ -5,7 +5,7 @@
 
 #include "cli.h"
 #include "core/fields.h"
-#include "match_names.h"
+#include "words.h"
 
 /* getopt's value for an option without a letter is this plus its id. */
 #define LONG_ONLY 256
@@ -46,6 +46,8 @@ static const struct {
 	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },
 	[OPT_INTERFACE] = { "interface", "NAME", "only packets that arrive on it or leave by it" },
 	[OPT_LOG] = { "log", NULL, "log matches, ten in five seconds at most" },
+	[OPT_KEEP] = { "keep", NULL, "add what the kernel lacks, then save each change to DIR" },
+	[OPT_STOP] = { "stop", NULL, "and end what restore --keep began" },
 	[OPT_JSON] = { "json", NULL, "print JSON" },
 	[OPT_HELP] = { "help", NULL, "show this text", 'h' },
 };
@@ -168,9 +170,9 @@ static enum status option_kind(const struct args *args, struct bloom_params *par
 		       kinds == OPT(COUNTING) ? BLOOM_KIND_COUNTING :
 		       kinds == OPT(EXPIRE) ? BLOOM_KIND_EXPIRING : BLOOM_KIND_FIXED;
 
-	while (strcmp(hash, bloom_hash_name(params->hash)))
-		if (++params->hash > BLOOM_HASH_XXH64)
-			return fail("--hash must be jhash, xxh64 or siphash, not \"%s\"", hash);
+	params->hash = index_of(hash, bloom_hash_name);
+	if (params->hash == NO_INDEX)
+		return fail("--hash must be jhash, xxh64 or siphash, not \"%s\"", hash);
 	return STATUS_OK;
 }
 

@@ -4,23 +4,14 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "diagnose.h"
 #include "error.h"
-
-#define DEVICE "/dev/bloom"
 
 int kb_device_open(void)
 {
-	int device = open(DEVICE, O_RDONLY | O_CLOEXEC);
+	int device = open(KB_DEVICE, O_RDONLY | O_CLOEXEC);
 
-	if (device >= 0)
-		return device;
-	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
-		return kb_fail(-ENODEV,
-			       "the bloom module is not loaded: run modprobe bloom, or name a file (with a / or the ending .bloom)");
-	if (errno == EACCES)
-		return kb_fail(-EACCES,
-			       DEVICE ": permission denied: be root, or in the group bloom");
-	return kb_fail_system(DEVICE, "open");
+	return device >= 0 ? device : kb_explain_no_device();
 }
 
 int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name)
@@ -42,7 +33,7 @@ int kb_device_call(int device, unsigned long request, const char *name, void *ar
 	if (ret)
 		return ret;
 	ret = ioctl(device, request, arg);
-	return ret < 0 ? kb_explain(-errno, name) : ret;
+	return ret < 0 ? kb_explain_ioctl(-errno, name) : ret;
 }
 
 static int ask(unsigned long request, const char *name, void *arg)
@@ -53,7 +44,7 @@ static int ask(unsigned long request, const char *name, void *arg)
 		return device;
 	ret = ioctl(device, request, arg);
 	if (ret < 0)
-		ret = kb_explain(-errno, name);
+		ret = kb_explain_ioctl(-errno, name);
 	close(device);
 	return ret;
 }
@@ -108,10 +99,20 @@ int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mo
 	int err = kb_image_save(body, &image);
 	struct bloom_ioc_image arg = {
 		.data = (uintptr_t)image.data, .size = image.size, .mode = mode, .stamp = stamp,
+		.flags = body->damaged ? BLOOM_IMAGE_DAMAGED : 0,
 	};
 
 	if (!err)
 		err = kb_device_call(device, BLOOM_IOC_LOAD, name, &arg);
 	free(image.data);
 	return err;
+}
+
+int kb_device_damaged(int device, const char *name)
+{
+	struct bloom_ioc_name arg;
+	int ret = kb_device_call(device, BLOOM_IOC_DAMAGED, name, &arg);
+
+	/* After an upgrade, save must still work with the module that is loaded. */
+	return ret == -ENOTTY ? 0 : ret;
 }

@@ -28,4 +28,6 @@ int kb_device_image(int device, const char *name, u32 mode, struct kb_image *ima
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);
 int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp);
 
+int kb_device_damaged(int device, const char *name);
+
 #endif /* KBLOOM_DEVICE_H */

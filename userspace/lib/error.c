@@ -19,12 +19,13 @@ static const char * const causes[] = {
 	[ENOKEY] = "the key is certainly absent, so it cannot be removed",
 	[ENOMEM] = "out of memory; choose a smaller filter, or raise the cgroup's limit",
 	[ENOSPC] = "the filter is full; build a larger one, or use a growing one",
-	[ENOTTY] = "the loaded module does not know this request; install matching versions of tool and module",
+	[ENOTTY] = "the loaded module does not know this request",
 	[EOPNOTSUPP] = "only a counting filter can remove keys",
 	[EPERM] = "permission denied: this needs root, or CAP_NET_ADMIN over the network namespace",
 	[EPROTONOSUPPORT] = "the image is of a newer version; upgrade bloom to read it",
 	[EPROTOTYPE] = "a filter and a blocklist cannot stand in for each other; info shows which this is",
 	[ERANGE] = "so many keys collide in a 64-bit hash more often than this error; raise the error",
+	[EUCLEAN] = "only stands in for a filter that could not be restored; replace it with copy or build, or start afresh with clear",
 	[EXDEV] = "the filters differ in kind, seed or shape; create one --like the other",
 };
 
@@ -39,6 +40,17 @@ int kb_fail(int err, const char *format, ...)
 
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	return err;
+}
+
+int kb_add(int err, const char *format, ...)
+{
+	size_t len = strlen(message);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message + len, sizeof(message) - len, format, args);
 	va_end(args);
 	return err;
 }

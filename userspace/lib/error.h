@@ -7,6 +7,9 @@
 /* Each sets this thread's message and returns @err, a negative errno value. */
 int kb_fail(int err, const char *format, ...) __printf(2, 3);
 
+/* Adds to the message that is there. */
+int kb_add(int err, const char *format, ...) __printf(2, 3);
+
 /* For a system call's errno. */
 int kb_fail_system(const char *path, const char *action);
 

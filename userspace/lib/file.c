@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,6 +83,33 @@ int kb_file_kind(const char *path, u32 *kind)
 	err = bloom_image_kind(&file.stream, kind);
 	close(file.fd);
 	return kb_explain(err, path);
+}
+
+int kb_file_checksum(const char *path, u64 *sum)
+{
+	struct file_stream file;
+	int err = open_image(&file, path);
+
+	if (err)
+		return err;
+	err = bloom_image_check(&file.stream, sum);
+	close(file.fd);
+	return kb_explain(err, path);
+}
+
+int kb_file_map(const char *path, struct kb_image *image)
+{
+	struct file_stream file;
+	int err = open_image(&file, path);
+
+	if (err)
+		return err;
+	image->size = file.stream.size;
+	image->data = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, file.fd, 0);
+	if (image->data == MAP_FAILED)
+		err = image->size ? kb_fail_system(path, "read") : kb_explain(-ENODATA, path);
+	close(file.fd);
+	return err;
 }
 
 char *kb_file_resolve(const char *path)
@@ -173,17 +201,35 @@ static int settle(const struct kb_draft *draft)
 	return 0;
 }
 
-int kb_draft_commit(struct kb_draft *draft, struct bloom_body *body)
+static int publish(struct kb_draft *draft, int write_error)
 {
-	struct file_stream file = { { .move = move_out, .size = U64_MAX }, draft->fd };
-
-	errno = -bloom_image_save(body, &file.stream);
+	errno = -write_error;
 	if (errno || inherit_access(draft) || fsync(draft->fd) ||
 	    rename(draft->draft_path, draft->path))
 		return kb_fail_system(draft->target, "write (the file stays as it was)");
 	free(draft->draft_path);
 	draft->draft_path = NULL;
 	return settle(draft);
+}
+
+int kb_draft_commit(struct kb_draft *draft, struct bloom_body *body)
+{
+	struct file_stream file = { { .move = move_out, .size = U64_MAX }, draft->fd };
+
+	return publish(draft, bloom_image_save(body, &file.stream));
+}
+
+int kb_file_write(const char *path, void *data, size_t size)
+{
+	struct file_stream file;
+	struct kb_draft draft;
+	int err = kb_draft_open(&draft, path);
+
+	file.fd = draft.fd;
+	if (!err)
+		err = publish(&draft, move_out(&file.stream, data, size, 0));
+	kb_draft_close(&draft);
+	return err;
 }
 
 int kb_draft_exchange(struct kb_draft *draft, struct kb_draft *other)

@@ -7,7 +7,7 @@
 #ifndef KBLOOM_FILE_H
 #define KBLOOM_FILE_H
 
-#include "core/body.h"
+#include "in_memory.h"
 
 /**
  * struct kb_draft - the right to replace a file
@@ -26,6 +26,15 @@ struct kb_draft {
 };
 
 int kb_file_read(const char *path, struct bloom_body **body);
+
+/* Replaces a file with any bytes. */
+int kb_file_write(const char *path, void *data, size_t size);
+
+/* For the kernel to read, where a bad sector is an error and no signal. Undo with munmap(). */
+int kb_file_map(const char *path, struct kb_image *image);
+
+/* Fails unless the image is whole and of a version that we read. */
+int kb_file_checksum(const char *path, u64 *sum);
 
 /* The kind in the header. -ENOENT if there is no file, -ENODATA if it ends before that. */
 int kb_file_kind(const char *path, u32 *kind);

@@ -208,6 +208,11 @@ int kbloom_describe(struct kbloom *filter, struct bloom_info *info)
 	return kb_device_call(filter->device, BLOOM_IOC_INFO, filter->target, info);
 }
 
+int kbloom_damaged(struct kbloom *filter)
+{
+	return filter->body ? 0 : kb_device_damaged(filter->device, filter->target);
+}
+
 int kbloom_next(struct bloom_info *info)
 {
 	return kb_device_next(BLOOM_IOC_NEXT, info);

@@ -34,6 +34,9 @@ const char *kbloom_error(void);
 
 bool kbloom_is_file(const char *target);
 
+/* The version of the module that is loaded, in this thread's own buffer; or NULL. */
+const char *kbloom_module_version(void);
+
 /* Handles */
 
 enum kbloom_access {
@@ -63,6 +66,9 @@ int kbloom_commit(struct kbloom *filter);
 void kbloom_close(struct kbloom *filter);
 
 int kbloom_describe(struct kbloom *filter, struct bloom_info *info);
+
+/* Returns 1 if the name only stands in for what kbloom_restore() could not load, else 0. */
+int kbloom_damaged(struct kbloom *filter);
 
 /* Keys */
 
@@ -234,6 +240,30 @@ int kbloom_rule_remove(__u64 id);
 int kbloom_rule_next(struct bloom_rule_spec *rule);
 
 int kbloom_inspection(struct bloom_inspection *inspection);
+
+/*
+ * A namespace's filters, lists and rules, in a folder. These calls go on after
+ * trouble with one of them, and give @report, which may be NULL, a line about each.
+ */
+
+/*
+ * Makes @folder mirror the namespace. With @changed, which ends with NULL, the
+ * contents of other names are written only if the folder lacks them.
+ */
+int kbloom_save(const char *folder, const char *const *changed, void (*report)(const char *line));
+
+/*
+ * Returns -EUCLEAN if all is back but what was damaged. With @keep, what the
+ * kernel already has stays as it is, and kbloom_kept() gives @folder from then on.
+ */
+int kbloom_restore(const char *folder, bool keep, void (*report)(const char *line));
+
+/*
+ * Gives the folder to which changes are to be saved, for free(), or NULL if there is
+ * none. Returns -ESTALE if there is one, but it holds what the kernel never got.
+ */
+int kbloom_kept(char **folder);
+int kbloom_stop_keeping(void);
 
 #ifdef __cplusplus
 }

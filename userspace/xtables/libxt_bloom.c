@@ -9,7 +9,7 @@
 
 #include <linux/netfilter/xt_bloom.h>
 
-#include "match_names.h"
+#include "words.h"
 
 enum { OPTION_NAME, OPTION_MATCHES };
 

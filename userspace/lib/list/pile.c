@@ -1,40 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include <sys/mman.h>
-
 #include "core/text.h"
 #include "error.h"
 #include "pile.h"
 
-#define FIRST_ROOM	(64 << 10)
-#define SLACK		8
+#define SLACK 8
 
 #define count_of(buffer, type) ((buffer).size / sizeof(type))
-
-/* Mapped, so that growing moves no bytes and room that is not used takes no memory. */
-void *kb_buffer_grow(struct kb_buffer *buffer, size_t len)
-{
-	size_t room = buffer->room ?: FIRST_ROOM;
-	void *data;
-
-	while (room - buffer->size < len)
-		room *= 2;
-	data = buffer->data ? mremap(buffer->data, buffer->room, room, MREMAP_MAYMOVE) :
-			      mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-				   -1, 0);
-	if (data == MAP_FAILED)
-		return NULL;
-	madvise(data, room, MADV_HUGEPAGE);
-	buffer->data = data;
-	buffer->room = room;
-	return kb_buffer_append(buffer, len);
-}
-
-void kb_buffer_free(struct kb_buffer *buffer)
-{
-	if (buffer->data)
-		munmap(buffer->data, buffer->room);
-	*buffer = (struct kb_buffer){};
-}
 
 static int no_memory(void)
 {

@@ -3,26 +3,8 @@
 #ifndef KBLOOM_LIST_PILE_H
 #define KBLOOM_LIST_PILE_H
 
+#include "buffer.h"
 #include "entry.h"
-
-/* Memory that grows. */
-struct kb_buffer {
-	u8 *data;
-	size_t size;
-	size_t room;
-};
-
-/* Returns room for @len more bytes, or NULL. */
-void *kb_buffer_grow(struct kb_buffer *buffer, size_t len);
-void kb_buffer_free(struct kb_buffer *buffer);
-
-static inline void *kb_buffer_append(struct kb_buffer *buffer, size_t len)
-{
-	if (unlikely(buffer->room - buffer->size < len))
-		return kb_buffer_grow(buffer, len);
-	buffer->size += len;
-	return buffer->data + buffer->size - len;
-}
 
 struct kb_range4 {
 	u32 first;

@@ -11,7 +11,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define BLOOM_VERSION		"0.1.0"
+#define BLOOM_VERSION		"0.2.0"
 
 #define BLOOM_NAME_SIZE		64	/* with the final NUL */
 #define BLOOM_MAX_KEY		65535
@@ -157,6 +157,9 @@ enum bloom_load_mode {
 	BLOOM_LOAD_TYPED,	/* replace only those */
 };
 
+/* The image only stands in for contents that were lost. BLOOM_IOC_DAMAGED then returns 1. */
+#define BLOOM_IMAGE_DAMAGED	1
+
 /**
  * struct bloom_ioc_image - a whole filter, in the format of docs/format.md
  * @name: the filter
@@ -164,7 +167,7 @@ enum bloom_load_mode {
  * @size: bytes at @data. BLOOM_IOC_SAVE returns the image's size here, also
  *	when it fails with EMSGSIZE.
  * @mode: enum bloom_load_mode. To save: zero, or BLOOM_LOAD_TYPED for only those entries.
- * @flags: zero
+ * @flags: zero or, with BLOOM_LOAD_CREATE, BLOOM_IMAGE_DAMAGED
  * @stamp: to load with BLOOM_LOAD_TYPED, the stamp that the list must still have; else zero
  */
 struct bloom_ioc_image {
@@ -309,6 +312,7 @@ struct bloom_inspection {
 #define BLOOM_IOC_CHECK		_IOWR(BLOOM_IOC_MAGIC, 14, struct bloom_ioc_check)
 #define BLOOM_IOC_RULE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 15, struct bloom_rule_spec)
 #define BLOOM_IOC_INSPECTION	_IOR(BLOOM_IOC_MAGIC, 18, struct bloom_inspection)
+#define BLOOM_IOC_DAMAGED	_IOW(BLOOM_IOC_MAGIC, 19, struct bloom_ioc_name)
 
 /* For CAP_NET_ADMIN. */
 #define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A mask of enum bloom_packet_match as text, for the tool and for iptables. */
-#ifndef KBLOOM_MATCH_NAMES_H
-#define KBLOOM_MATCH_NAMES_H
+/* The words of rules, for the tool, for saved state and for iptables. */
+#ifndef KBLOOM_WORDS_H
+#define KBLOOM_WORDS_H
 
 #include <linux/bloom.h>
 #include <string.h>
@@ -10,6 +10,33 @@
 #define MATCH_CHOICES	"any of src,dst,dns,http,tls,quic"
 
 static const char * const match_names[] = { BLOOM_MATCH_WORDS, NULL };
+
+static inline const char *hook_name(__u32 hook)
+{
+	static const char * const names[] = { "input", "forward", "output" };
+
+	return hook <= BLOOM_HOOK_OUTPUT ? names[hook] : "unknown";
+}
+
+static inline const char *action_name(__u32 action)
+{
+	static const char * const names[] = { "drop", "reject", "count", "mark" };
+
+	return action <= BLOOM_ACTION_MARK ? names[action] : "unknown";
+}
+
+#define NO_INDEX (~0U)
+
+/* The number that @name_of calls @word. */
+static inline __u32 index_of(const char *word, const char *(*name_of)(__u32 index))
+{
+	__u32 i;
+
+	for (i = 0; strcmp(name_of(i), "unknown"); i++)
+		if (!strcmp(name_of(i), word))
+			return i;
+	return NO_INDEX;
+}
 
 /* Returns zero unless @text is names with commas between. */
 static inline __u32 parse_matches(const char *text)
@@ -39,4 +66,4 @@ static inline const char *format_matches(__u32 matches, char text[MATCH_TEXT_SIZ
 	return text;
 }
 
-#endif /* KBLOOM_MATCH_NAMES_H */
+#endif /* KBLOOM_WORDS_H */

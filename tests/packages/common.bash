@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+# The stages use only what the packages installed. $TARGET is the folder of their kernel.
+
+BLOOM_BUILD=/usr/bin
+load ../cli/common
+RELEASE=$(basename "$(realpath "$TARGET/modules")")
+
+setup() {
+	cd /root || return
+}
+
+# Prints the commands under a heading of the README.
+readme() {
+	sed -n "/^## $1/,/^\`\`\`\$/p" /usr/share/doc/bloomctl/README.md | sed '1,/^```sh/d; $d'
+}
+
+# The README's host is this guest, which answers as the file "answer" says.
+serve_feeds() {
+	python3 "$TOP/tests/feeds.py" 443 /root/feeds.pem >/run/port 2>/dev/null 3>&- &
+	until [ -s /run/port ]; do sleep 0.2; done
+}
+
+verdicts() {
+	bloomctl blocklist check bad 192.0.2.{1,2,200} 198.51.100.2 | cut -f1 | paste -sd ' '
+}
+
+reaches() {
+	ip address replace "$1/32" dev lo
+	/run/busybox ping -c 1 -W 2 -I "$1" 127.0.0.1 >/dev/null && echo yes || echo no
+}
+
+# Prints what the guest has written that is named after the project, but saved data.
+leftovers() {
+	find /run/written/{etc,lib,usr,var} -ipath '*bloom*' ! -type c ! -path '*/var/lib/bloom*' \
+		! -path '*/etc/bloom*' 2>/dev/null
+	getent group bloom || :
+}

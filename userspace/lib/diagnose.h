@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding out why the module cannot be reached, or does not understand. */
+#ifndef KBLOOM_DIAGNOSE_H
+#define KBLOOM_DIAGNOSE_H
+
+#define KB_DEVICE	"/dev/bloom"
+#define KB_MODULE	"/sys/module/bloom"
+
+/* For the errno of opening the device. */
+int kb_explain_no_device(void);
+
+/* As kb_explain(). */
+int kb_explain_ioctl(int err, const char *name);
+
+#endif /* KBLOOM_DIAGNOSE_H */

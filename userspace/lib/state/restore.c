@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+/* Restoring only reads the folder, and gives the kernel each file as it is. */
+#include <dirent.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/list.h"
+#include "device.h"
+#include "folder.h"
+#include "handle.h"
+
+struct restorer {
+	struct kb_folder folder;
+	bool keep;
+	bool damaged;
+};
+
+static void report_damage(struct restorer *restorer)
+{
+	kb_folder_report(&restorer->folder);
+	restorer->damaged = true;
+}
+
+static int load_file(struct kb_folder *folder, const char *name, const char *suffix, u32 mode,
+		     u64 stamp)
+{
+	const char *path = kb_folder_file(folder, name, suffix);
+	struct bloom_ioc_image arg = { .mode = mode, .stamp = stamp };
+	struct kb_image image;
+	int err = kb_file_map(path, &image);
+
+	if (err)
+		return err;
+	arg.data = (uintptr_t)image.data;
+	arg.size = image.size;
+	err = kb_device_call(folder->device, BLOOM_IOC_LOAD, name, &arg);
+	munmap(image.data, image.size);
+	return kb_explain(err == -EFAULT ? -EIO : err, path);
+}
+
+static int load_stand_in(int device, const char *name, const struct bloom_params *params)
+{
+	struct bloom_filter *filter;
+	struct bloom_body *body;
+	struct bloom_list *list;
+	int err;
+
+	if (params->kind == BLOOM_KIND_BLOCKLIST) {
+		list = bloom_list_alloc(NULL);
+		body = list ? &list->body : NULL;
+	} else {
+		filter = bloom_filter_create(params, NULL, NULL);
+		body = IS_ERR(filter) ? NULL : &filter->body;
+	}
+	if (!body)
+		return kb_explain(-ENOMEM, name);
+	body->damaged = true;
+	err = kb_device_load(device, name, body, BLOOM_LOAD_CREATE, 0);
+	body->ops->free(body);
+	return err;
+}
+
+/* A filter may have failed for its size. */
+static int stand_in(int device, const struct kb_name *name)
+{
+	int err = load_stand_in(device, name->name, &name->params);
+
+	if (err && name->params.kind != BLOOM_KIND_BLOCKLIST)
+		err = load_stand_in(device, name->name, &(struct bloom_params){ .capacity = 1 });
+	return err;
+}
+
+/* With @live, a list in which nothing was ever typed still gets its entries back. */
+static int restore_typed(struct restorer *restorer, const char *name, bool live)
+{
+	struct kb_folder *folder = &restorer->folder;
+	struct bloom_body *typed;
+	int err = kb_device_save(folder->device, name, BLOOM_LOAD_TYPED, &typed);
+	u64 stamp;
+
+	if (err)
+		return err == -EPROTOTYPE ? 0 : err;
+	stamp = bloom_list_of(typed)->stamp;
+	typed->ops->free(typed);
+	if (live && stamp)
+		return 0;
+
+	err = load_file(folder, name, KB_TYPED, BLOOM_LOAD_TYPED, stamp);
+	if (err == -ENOMEM || err == -EDQUOT || err == -EAGAIN)
+		return err;
+	if (err && err != -ENOENT)
+		report_damage(restorer);
+	return 0;
+}
+
+static int restore_name(struct restorer *restorer, const struct kb_name *name)
+{
+	struct kb_folder *folder = &restorer->folder;
+	int state = kb_device_damaged(folder->device, name->name), err;
+
+	if (restorer->keep && !state)
+		return restore_typed(restorer, name->name, true);
+
+	err = load_file(folder, name->name, KB_WHOLE, BLOOM_LOAD_REPLACE, 0);
+	if (err == -EPROTOTYPE)
+		return err;
+	if (err) {
+		kb_add(0, state ? "; an empty %s, flagged as damaged, stands in" :
+				  "; the kernel's %s stays", name->name);
+		report_damage(restorer);
+		if (!state)
+			return 0;
+		err = state < 0 ? stand_in(folder->device, name) : 0;
+	}
+	return err ?: restore_typed(restorer, name->name, false);
+}
+
+static int add_unlisted(struct kb_folder *folder, const char *name)
+{
+	struct bloom_params params = {};
+	u32 kind;
+
+	if (!bloom_name_valid(name) || kb_index_find(&folder->index, name))
+		return 0;
+	if (!access(kb_folder_file(folder, name, KB_TYPED), F_OK) ||
+	    kb_file_kind(kb_folder_file(folder, name, KB_WHOLE), &kind) ||
+	    kind >= BLOOM_KIND_BLOCKLIST)
+		params.kind = BLOOM_KIND_BLOCKLIST;
+	return kb_index_add_name(&folder->index, name, &params);
+}
+
+/* In place of an index that is damaged, the files say which names there were. */
+static int add_files(struct kb_folder *folder)
+{
+	DIR *dir = opendir(folder->path);
+	const struct dirent *entry;
+	char name[NAME_MAX + 1];
+	int err = 0;
+	char *dot;
+
+	if (!dir)
+		return kb_fail_system(folder->path, "read the folder");
+	while (!err && (entry = readdir(dir))) {
+		dot = strrchr(strcpy(name, entry->d_name), '.');
+		if (!dot || strcmp(dot, KB_WHOLE))
+			continue;
+		*dot = '\0';
+		err = add_unlisted(folder, name);
+	}
+	closedir(dir);
+	return err;
+}
+
+static int read_index(struct restorer *restorer)
+{
+	struct kb_folder *folder = &restorer->folder;
+	int found = kb_index_read(&folder->index, kb_folder_file(folder, KB_INDEX, "")), err;
+
+	if (!found || found == -ENOMEM)
+		return found;
+	if (found != -ENOENT) {
+		kb_add(0, "; rules may be missing");
+		report_damage(restorer);
+	}
+	err = add_files(folder);
+	if (err || found != -ENOENT)
+		return err;
+	if (folder->index.names.size) {
+		kb_fail(0, "%s: its index is missing, and with it any rules", folder->path);
+		report_damage(restorer);
+	} else if (!restorer->keep) {
+		return kb_fail(found, "%s: nothing was saved here", folder->path);
+	}
+	return 0;
+}
+
+static int restore_rule(struct restorer *restorer, struct bloom_rule_spec *rule)
+{
+	struct kb_name name = { .params.kind = BLOOM_KIND_BLOCKLIST };
+	int err = kbloom_rule_add(rule);
+
+	if (err == -ENOENT) {
+		strcpy(name.name, rule->list);
+		err = restore_name(restorer, &name) ?: kbloom_rule_add(rule);
+	}
+	return err < 0 ? kb_add(err, "; a rule for %s was not restored", rule->list) : 0;
+}
+
+static int restore(struct restorer *restorer)
+{
+	struct kb_folder *folder = &restorer->folder;
+	struct bloom_rule_spec *rule;
+	const struct kb_name *name;
+	int err = read_index(restorer);
+
+	if (err)
+		return err;
+	kb_for_each(name, folder->index.names)
+		kb_folder_check(folder, restore_name(restorer, name));
+	kb_for_each(rule, folder->index.rules)
+		kb_folder_check(folder, restore_rule(restorer, rule));
+
+	err = restorer->keep ? kb_keep(folder->path, !folder->failure) : 0;
+	if (folder->failure)
+		return kb_fail(folder->failure, "%s: not all was restored", folder->path);
+	if (!err && restorer->damaged)
+		return kb_fail(-EUCLEAN, "%s: all was restored but what is damaged", folder->path);
+	return err;
+}
+
+int kbloom_restore(const char *path, bool keep, void (*report)(const char *line))
+{
+	struct restorer restorer = { .keep = keep };
+	int err = kb_folder_open(&restorer.folder, path, keep, report) ?: restore(&restorer);
+
+	kb_folder_close(&restorer.folder);
+	return err;
+}

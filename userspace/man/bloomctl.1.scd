@@ -1,0 +1,51 @@
+bloomctl(1)
+
+# NAME
+
+bloomctl - manage Bloom filters, blocklists and packet rules
+
+# SYNOPSIS
+
+*bloomctl* _command_ [_option_...] [_operand_...]
+
+*bloomctl* [_command_] *--help*
+
+*bloomctl --version*
+
+# DESCRIPTION
+
+A _filter_ says "maybe" for every key that was added, and "no" for nearly every
+other. A _blocklist_ holds addresses, networks, names and URLs, and gives exact
+verdicts. A _rule_ acts on the packets that a blocklist names.
+
+FILTER or LIST is a name in the kernel, or a file if it holds a / or ends in
+*.bloom*. Files need neither root nor the module. In the kernel, the group
+*bloom* may list, describe and test; any change needs *CAP_NET_ADMIN*.
+
+A key is 1 to 65,535 bytes. Without KEY or FILE, keys are the lines of standard
+input. Files may be gzipped.
+
+# COMMANDS
+
+@COMMANDS@
+
+# SURVIVING A REBOOT
+
+*systemctl enable --now bloom* restores _/var/lib/bloom_ before the network and
+the saved firewall come up. From then on each command saves what it changed
+before it returns. Only keys that are added to or removed from a filter wait for
+the hourly save, or for shutdown.
+
+A file that cannot be restored is reported, and an empty list or filter stands
+in for it, which *list* shows as damaged. The file is never saved over.
+
+# EXIT STATUS
+
+0 for success or a match, 1 if nothing matched, 2 for an error.
+
+# SEE ALSO
+
+*bloom-refresh*(8), *iptables-bloom*(8), *bloom*(4), *libkbloom*(3)
+
+The manual is in _share/doc/bloom_ under the prefix, or in
+_/usr/share/doc/bloomctl_ on Debian.
