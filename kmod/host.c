@@ -80,9 +80,10 @@ void *bloom_host_alloc(struct bloom_host *host, u64 size)
 	callers = set_active_memcg(host->memcg);
 	memory = allocate(size);
 	set_active_memcg(callers);
-	if (!memory) {
+	if (!memory || fatal_signal_pending(current)) {
+		kvfree(memory);
 		bloom_budget_return(host->payer.budget, bytes);
-		return ERR_PTR(-ENOMEM);
+		return ERR_PTR(memory ? -EINTR : -ENOMEM);
 	}
 	host->bytes += bytes;
 	return memory;

@@ -46,7 +46,7 @@ struct bloom_host {
 void bloom_host_init(struct bloom_host *host, struct bloom_payer *payer);
 void bloom_host_destroy(struct bloom_host *host);
 
-/* Zeroed memory, or an error pointer: -EDQUOT over the budget, else -ENOMEM. */
+/* Zeroed memory, or an error pointer: -EDQUOT over the budget, -ENOMEM or -EINTR. */
 void *bloom_host_alloc(struct bloom_host *host, u64 size);
 void bloom_host_free(struct bloom_host *host, void *memory, u64 size);
 

@@ -11,6 +11,9 @@ $(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
 $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lbpf
 
+$(O)/tests/stress: $(call objects,tests/stress/*.c) $(O)/libkbloom.a
+	$(link) -pthread
+
 $(O)/tests/fuzz: $(call objects,tests/fuzz/*.c) $(O)/libkbloom.a
 	$(link) -fsanitize=fuzzer
 
@@ -24,7 +27,7 @@ $(O)/tests/bpf_map: $(O)/obj/tests/bench/bpf_map.o $(O)/libkbloom.a
 	$(link) -lbpf
 
 .PHONY: test-programs bench-programs
-test-programs: tools examples $(addprefix $(O)/tests/,unit guest inject kfuncs.bpf.o)
+test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject kfuncs.bpf.o)
 bench-programs: tools $(O)/tests/bpf_map
 
 deps:
@@ -41,6 +44,13 @@ test: deps
 
 test-full: deps
 	@tests/run --full
+
+stress: deps
+	@tests/run --stress
+
+fuzz: deps
+	@tests/deps llvm
+	@tests/run --fuzz
 
 bench: deps
 	@tests/bench/run $(GROUP)

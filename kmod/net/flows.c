@@ -31,7 +31,7 @@ MODULE_PARM_DESC(flow_bytes, "Memory for reading names, in each namespace (defau
 enum flow_class {
 	CHEAP,		/* can be found again from its next message */
 	PARTIAL,	/* within a message */
-	EXPOSED,	/* listed, after part of the message had passed */
+	EXPOSED,	/* listed or jammed, after part of the message had passed */
 	CLASSES
 };
 
@@ -124,7 +124,8 @@ static void settle(const struct bloom_flows *flows, struct shard *shard, struct 
 	struct flow *oldest;
 
 	count_flow(shard, flow, -1);
-	flow->class = reader->exposed ? EXPOSED : bloom_reader_partial(reader) ? PARTIAL : CHEAP;
+	flow->class = reader->exposed || reader->jammed ? EXPOSED :
+		      bloom_reader_partial(reader) ? PARTIAL : CHEAP;
 	/* The allocator rounds up. */
 	flow->bytes = kmalloc_size_roundup(sizeof(*flow)) + reader->bytes * 3 / 2;
 	count_flow(shard, flow, 1);
@@ -132,7 +133,8 @@ static void settle(const struct bloom_flows *flows, struct shard *shard, struct 
 	list_move_tail(&flow->age, &shard->ages[flow->class]);
 
 	WRITE_ONCE(flow->quiet_from, reader->named_to);
-	WRITE_ONCE(flow->quiet, reader->state == BLOOM_READER_DONE && !flow->key.connection);
+	WRITE_ONCE(flow->quiet,
+		   reader->state == BLOOM_READER_DONE && !reader->jammed && !flow->key.connection);
 
 	while (shard->bytes[flow->class] > flows->class_bytes) {
 		oldest = list_first_entry(&shard->ages[flow->class], struct flow, age);
@@ -196,7 +198,8 @@ static bool is_useless(const struct flow *flow)
 {
 	if (flow->key.connection && !flow->reader.protocol)
 		return true;
-	return flow->reader.state == BLOOM_READER_LOST && !flow->reader.names;
+	return flow->reader.state == BLOOM_READER_LOST && !flow->reader.names &&
+	       !flow->reader.jammed;
 }
 
 static noinline void read_locked(struct bloom_flows *flows, u32 bucket,

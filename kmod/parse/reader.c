@@ -51,9 +51,13 @@ static bool before(u32 a, u32 b)
 
 static void *hold(struct bloom_reader *reader, size_t size)
 {
-	void *memory = reader->bytes + size <= MAX_HELD ? bloom_atomic_alloc(size) : NULL;
+	void *memory;
 
+	if (reader->bytes + size > MAX_HELD)
+		return NULL;
+	memory = bloom_atomic_alloc(size);
 	reader->bytes += memory ? size : 0;
+	reader->jammed |= !memory;
 	return memory;
 }
 
@@ -96,6 +100,7 @@ static void restart(struct bloom_reader *reader, u32 next)
 	memset(&reader->http, 0, sizeof(*reader) - offsetof(struct bloom_reader, http));
 	reader->state = BLOOM_READER_IDLE;
 	reader->protocol = 0;
+	reader->jammed = false;
 	reader->next = next;
 }
 
@@ -116,9 +121,14 @@ void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable)
 	reader->state = BLOOM_READER_LOST;
 }
 
+static void refuse_packet(struct bloom_reader *reader)
+{
+	reader->seeker->refused |= !reader->protocol || reader->protocol & reader->seeker->protocols;
+}
+
 static void out_of_memory(struct bloom_reader *reader)
 {
-	reader->seeker->refused |= !!(reader->protocol & reader->seeker->protocols);
+	refuse_packet(reader);
 	bloom_reader_give_up(reader, true);
 }
 
@@ -321,8 +331,7 @@ static void refuse(struct bloom_reader *reader)
 	if (reader->messages)
 		bloom_reader_give_up(reader, true);
 	else
-		reader->seeker->refused |= !reader->protocol ||
-					   reader->protocol & reader->seeker->protocols;
+		refuse_packet(reader);
 }
 
 /* Oldest first, without recursion: the list is turned round, and back again. */
@@ -369,6 +378,9 @@ void bloom_reader_take(struct bloom_reader *reader, const struct bloom_segment *
 	parse_early(reader, segment->port);
 	if (reader->state != BLOOM_READER_BUSY)
 		drop_text(reader);
+	/* Or the sender would try again, and find nobody reading. */
+	if (unlikely(reader->jammed))
+		refuse_packet(reader);
 	show_names(reader);
 }
 

@@ -126,6 +126,7 @@ struct bloom_quic {
  * @state: enum bloom_reader_state
  * @protocol: its enum bloom_packet_match, once it is known
  * @exposed: whether part of a listed message has passed, which only the reader remembers
+ * @jammed: whether it got no memory, and so must refuse all that follows
  * @messages: how many it has completed
  * @start: sequence number of the first byte
  * @next: and of the next that it waits for
@@ -146,6 +147,7 @@ struct bloom_reader {
 	u8 state;
 	u8 protocol;
 	bool exposed;
+	bool jammed;
 	u32 messages;
 	u32 start;
 	u32 next;

@@ -2,43 +2,14 @@
 /* The raw ioctls: their errors, their permissions and their namespaces. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <grp.h>
-#include <kbloom.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "model/check.h"
+#include "start.h"
 
 #define NOBODY		65534
 #define BAD_POINTER	8
-#define KEYS		5000
-
-#define CALL(request, type, ...) call(BLOOM_IOC_##request, &(struct type){ __VA_ARGS__ })
-#define CREATE(name, ...)	CALL(CREATE, bloom_ioc_create, name, { __VA_ARGS__ })
-#define KEY(request, name, key)	CALL(request, bloom_ioc_key, name, (uintptr_t)key, strlen(key))
-
-static int device = -1;
-
-static int call(unsigned long request, void *arg)
-{
-	int ret = ioctl(device, request, arg);
-
-	return ret < 0 ? -errno : ret;
-}
-
-/* Starts each test in a namespace of its own, with the empty filter "f". */
-static void start(test_context *test)
-{
-	close(device);
-	CHECK_EQ(unshare(CLONE_NEWNET), 0);
-	device = open("/dev/bloom", O_RDONLY);
-	CHECK(device >= 0);
-	CHECK_EQ(CREATE("f", .capacity = KEYS, .error = PERCENT / 10000), 0);
-}
 
 static struct bloom_info info_of_f(test_context *test)
 {

@@ -36,6 +36,19 @@ CAPS=/sys/module/bloom/parameters
 	[[ $status == 2 && $output == fits*"memory cap"* ]]
 }
 
+@test "containers share one cap, which many small names reach too, and the host is not starved" {
+	before=$(<$CAPS/shared_bytes)
+	ip netns add first
+	ip netns exec first bloomctl create a --capacity 1e6
+	echo 1400000 >$CAPS/shared_bytes
+	# shellcheck disable=SC2016
+	run unshare -Urn sh -c 'for n in $(seq 20); do bloomctl create n$n --capacity 1 || exit; done'
+	bloomctl create "$A" --capacity 1e7
+	echo "$before" >$CAPS/shared_bytes
+	ip netns del first
+	[[ $status == 2 && $output == *"memory cap"* ]]
+}
+
 @test "memory counts against the creator's cgroup, growth too, and kills nothing" {
 	group=/sys/fs/cgroup/small
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control

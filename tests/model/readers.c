@@ -207,6 +207,29 @@ TEST(early_bytes_are_refused_beyond_a_bound)
 	CHECK(witness.seeker.refused && !witness.reader.bytes);
 }
 
+TEST(a_name_beyond_its_bound_is_unreadable)
+{
+	static struct witness witness;
+	static char name[BLOOM_MAX_HOST + 2];
+	static u8 stream[600];
+	u32 at;
+
+	memset(name, 'a', BLOOM_MAX_HOST + 1);
+	connect_to(&witness, stream, 443);
+	send_part(&witness, 0, make_hello(stream, name, 0, 1000));
+	CHECK(witness.seeker.unreadable == BLOOM_MATCH_TLS && !witness.seen[0]);
+
+	memset(stream, 0, sizeof(stream));
+	put_number(stream, 400, 2);
+	stream[7] = 1;
+	for (at = 14; at < 14 + 5 * 64; at += 64)
+		stream[at] = 63;
+	connect_to(&witness, stream, 53);
+	send_part(&witness, 0, 402);
+	CHECK(witness.seeker.unreadable == BLOOM_MATCH_DNS && !witness.seen[0]);
+	bloom_reader_reset(&witness.reader, 0);
+}
+
 /* The sanitizers judge. */
 TEST(damaged_messages_are_safe)
 {
@@ -242,4 +265,5 @@ SUITE("readers",
 	CASE(a_dropped_request_stays_listed_behind_later_ones),
 	CASE(other_protocols_pass_and_broken_ones_are_counted),
 	CASE(early_bytes_are_refused_beyond_a_bound),
+	CASE(a_name_beyond_its_bound_is_unreadable),
 	CASE(damaged_messages_are_safe));

@@ -37,7 +37,7 @@ struct bloom *bloom_get(struct net *net, const char *name);
  * It counts against the initial namespace's memory cap.
  *
  * Return: the filter, or an error pointer: -EINVAL, -E2BIG for too many bits,
- * -ERANGE for a rate that 64-bit hashes cannot give, -EDQUOT or -ENOMEM.
+ * -ERANGE for a rate that 64-bit hashes cannot give, -EDQUOT, -ENOMEM or -EINTR.
  */
 struct bloom *bloom_create(const struct bloom_params *params);
 
@@ -59,7 +59,8 @@ bool bloom_test(struct bloom *bloom, const void *key, size_t len);
  *
  * Return: 1 if the key was certainly not there, 0 if it may have been, -ENOSPC
  * if the filter is full, or -EINVAL. With BLOOM_ADD_MAY_SLEEP, a growing filter
- * may also return -EDQUOT or -ENOMEM. With BLOOM_ADD_FORCE a valid key never fails.
+ * may also return -EDQUOT, -ENOMEM or -EINTR. With BLOOM_ADD_FORCE a valid key
+ * never fails.
  */
 int bloom_add(struct bloom *bloom, const void *key, size_t len, unsigned int flags);
 
@@ -81,7 +82,7 @@ int bloom_add_batch(struct bloom *bloom, const struct bloom_keys *keys, unsigned
 int bloom_remove_batch(struct bloom *bloom, const struct bloom_keys *keys,
 		       struct bloom_results *results);
 
-/* Forgets every key at once, keeping seed and shape. Returns 0, -EDQUOT or -ENOMEM. */
+/* Forgets every key at once, keeping seed and shape. Returns 0, -EDQUOT, -ENOMEM or -EINTR. */
 int bloom_clear(struct bloom *bloom);
 
 /* Exchanges the contents. Each reader sees the old or the new, whole. */
