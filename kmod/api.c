@@ -4,6 +4,7 @@
 #include <linux/export.h>
 
 #include "core/batch.h"
+#include "lookup.h"
 #include "registry.h"
 
 static __always_inline struct bloom_filter *filter_rcu(struct bloom *bloom)
@@ -66,9 +67,8 @@ bool bloom_test(struct bloom *bloom, const void *key, size_t len)
 	bool hit;
 
 	rcu_read_lock();
-	hit = bloom_filter_test(filter_rcu(bloom), key, len);
+	hit = bloom_lookup_key(bloom, key, len);
 	rcu_read_unlock();
-	bloom_handle_count(bloom, 1, hit);
 	return hit;
 }
 EXPORT_SYMBOL_GPL(bloom_test);

@@ -77,7 +77,7 @@ static int run_damaged(struct request *request)
 
 static int run_key(struct request *request)
 {
-	return bloom_chardev_key(request->bloom, request->op, &request->arg.key);
+	return bloom_chardev_key(request->net, request->op, &request->arg.key);
 }
 
 static int run_batch(struct request *request)
@@ -178,15 +178,15 @@ static const struct command commands[] = {
 	COMMAND(INFO, .run = run_info, .named = true, .open = true),
 	COMMAND(NEXT, .run = run_next, .open = true),
 	COMMAND(DAMAGED, .run = run_damaged, .named = true, .open = true),
-	COMMAND(TEST, .run = run_key, ON_FILTER, .op = BLOOM_OP_TEST, .open = true),
+	COMMAND(TEST, .run = run_key, .op = BLOOM_OP_TEST, .open = true),
 	COMMAND(TEST_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_TEST, .open = true),
 	COMMAND(CREATE, .run = run_create),
 	COMMAND(DESTROY, .run = run_destroy),
 	COMMAND(CLEAR, .run = run_clear, ON_FILTER),
 	COMMAND(SWAP, .run = run_swap, .named = true),
-	COMMAND(ADD, .run = run_key, ON_FILTER, .op = BLOOM_OP_ADD),
+	COMMAND(ADD, .run = run_key, .op = BLOOM_OP_ADD),
 	COMMAND(ADD_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_ADD),
-	COMMAND(REMOVE, .run = run_key, ON_FILTER, .op = BLOOM_OP_REMOVE),
+	COMMAND(REMOVE, .run = run_key, .op = BLOOM_OP_REMOVE),
 	COMMAND(REMOVE_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_REMOVE),
 	COMMAND(SAVE, .run = run_save, .named = true),
 	COMMAND(LOAD, .run = run_load),

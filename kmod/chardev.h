@@ -14,7 +14,7 @@ int bloom_chardev_init(void);
 void bloom_chardev_exit(void);
 
 /* These fetch the keys from user space. */
-int bloom_chardev_key(struct bloom *bloom, enum bloom_key_op op, const struct bloom_ioc_key *arg);
+int bloom_chardev_key(struct net *net, enum bloom_key_op op, const struct bloom_ioc_key *arg);
 int bloom_chardev_batch(struct bloom *bloom, enum bloom_key_op op, struct bloom_ioc_batch *arg);
 int bloom_chardev_check(struct bloom *bloom, struct bloom_ioc_check *arg);
 

@@ -7,7 +7,8 @@
 
 #include "chardev.h"
 #include "core/batch.h"
-#include "core/list.h"
+#include "lookup.h"
+#include "registry.h"
 
 #define SMALL_KEY	256
 #define CHUNK_KEYS	1024
@@ -24,29 +25,48 @@ struct chunk {
 	u32 max_bytes;
 };
 
-int bloom_chardev_key(struct bloom *bloom, enum bloom_key_op op, const struct bloom_ioc_key *arg)
+/* Only an add that may have to grow or wipe takes a reference, which all CPUs would fight over. */
+static int use_key(struct net *net, enum bloom_key_op op, const char *name, const u8 *key, u32 len)
+{
+	struct bloom_body *body;
+	struct bloom *bloom;
+	int ret;
+
+	rcu_read_lock();
+	bloom = bloom_registry_lookup(net, name, &bloom_filter_ops);
+	body = IS_ERR(bloom) ? NULL : rcu_dereference(bloom->body);
+	if (unlikely(!body || body->damaged))
+		ret = PTR_ERR_OR_ZERO(bloom) ?: -EUCLEAN;
+	else if (op == BLOOM_OP_TEST)
+		ret = bloom_lookup_key(bloom, key, len);
+	else if (op == BLOOM_OP_REMOVE)
+		ret = bloom_remove(bloom, key, len);
+	else if (!bloom_filter_of(body)->staged)
+		ret = bloom_add(bloom, key, len, 0);
+	else
+		ret = refcount_inc_not_zero(&bloom->refs) ? -EAGAIN : -ENOENT;
+	rcu_read_unlock();
+	if (likely(ret != -EAGAIN))
+		return ret;
+
+	ret = bloom_add(bloom, key, len, BLOOM_ADD_MAY_SLEEP);
+	bloom_handle_put(bloom);
+	return ret;
+}
+
+int bloom_chardev_key(struct net *net, enum bloom_key_op op, const struct bloom_ioc_key *arg)
 {
 	u8 small[SMALL_KEY] __uninitialized, *key = small;
-	int ret;
+	int ret = -EFAULT;
 
 	if (arg->flags || !bloom_key_len_valid(arg->len))
 		return -EINVAL;
-	if (bloom_handle_damaged(bloom))
-		return -EUCLEAN;
 	if (arg->len > sizeof(small))
 		key = kvmalloc(arg->len, BLOOM_GFP);
 	if (!key)
 		return -ENOMEM;
-
-	if (copy_from_user(key, u64_to_user_ptr(arg->key), arg->len))
-		ret = -EFAULT;
-	else if (op == BLOOM_OP_TEST)
-		ret = bloom_test(bloom, key, arg->len);
-	else if (op == BLOOM_OP_ADD)
-		ret = bloom_add(bloom, key, arg->len, BLOOM_ADD_MAY_SLEEP);
-	else
-		ret = bloom_remove(bloom, key, arg->len);
-
+	if (!copy_from_user(key, u64_to_user_ptr(arg->key), arg->len))
+		ret = use_key(net, op, arg->name, key, arg->len);
 	if (key != small)
 		kvfree(key);
 	return ret;

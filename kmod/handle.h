@@ -12,6 +12,9 @@
 
 #include "core/body.h"
 
+/* XDP and TC programs are readers by running with bottom halves off. */
+#define bloom_dereference(pointer) rcu_dereference_check(pointer, rcu_read_lock_bh_held())
+
 struct bloom_stats {
 	unsigned long tests;
 	unsigned long hits;
@@ -23,26 +26,26 @@ struct bloom_stats {
  * @body: the contents, always with the operations @ops
  * @stats: counts since the handle was made
  * @ops: the type of @body
- * @refs: references, the registry's and those of @users included
- * @users: holders that keep the name from being destroyed
- * @budget: pays for the handle and for new bodies
- * @name: padded with zeroes; empty if the handle is private
  * @id: never used again in its namespace
  * @net: its namespace while it is registered
  * @node: in the namespace's table of names
+ * @name: padded with zeroes; empty if the handle is private
+ * @refs: references, the registry's and those of @users included
+ * @users: holders that keep the name from being destroyed
+ * @budget: pays for the handle and for new bodies
  * @device: its directory in sysfs
  */
 struct bloom {
 	struct bloom_body __rcu *body;
 	struct bloom_stats __percpu *stats;
 	const struct bloom_body_ops *ops;
-	refcount_t refs ____cacheline_aligned_in_smp;
-	atomic_t users;
-	struct bloom_budget *budget;
-	char name[BLOOM_NAME_SIZE];
 	unsigned long id;
 	struct net *net;
 	struct rhash_head node;
+	char name[BLOOM_NAME_SIZE];
+	refcount_t refs ____cacheline_aligned_in_smp;
+	atomic_t users;
+	struct bloom_budget *budget;
 	struct device *device;
 };
 

@@ -4,7 +4,7 @@
 #include <linux/export.h>
 #include <linux/in6.h>
 
-#include "core/list.h"
+#include "lookup.h"
 #include "registry.h"
 
 struct bloom_blocklist *bloom_blocklist_get(struct net *net, const char *name)
@@ -21,13 +21,11 @@ EXPORT_SYMBOL_GPL(bloom_blocklist_put);
 
 bool bloom_blocks_ipv4(struct bloom_blocklist *list, __be32 addr)
 {
-	struct bloom *bloom = (struct bloom *)list;
 	bool blocked;
 
 	rcu_read_lock();
-	blocked = bloom_list_blocks_ipv4(bloom_list_of(rcu_dereference(bloom->body)), ntohl(addr));
+	blocked = bloom_lookup_ipv4((struct bloom *)list, addr);
 	rcu_read_unlock();
-	bloom_handle_count(bloom, 1, blocked);
 	return blocked;
 }
 EXPORT_SYMBOL_GPL(bloom_blocks_ipv4);

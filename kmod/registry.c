@@ -23,13 +23,20 @@ struct registry {
 	struct bloom_budget *budget;
 };
 
+/* A name that is looked up need not be valid, padded or even terminated. */
 static u32 hash_name(const void *name, u32 size, u32 seed)
 {
-	return jhash(name, strlen(name), seed);
+	return jhash(name, strnlen(name, BLOOM_NAME_SIZE), seed);
+}
+
+static int compare_name(struct rhashtable_compare_arg *arg, const void *handle)
+{
+	return strncmp(arg->key, ((const struct bloom *)handle)->name, BLOOM_NAME_SIZE);
 }
 
 static const struct rhashtable_params name_params = {
 	.hashfn = hash_name,
+	.obj_cmpfn = compare_name,
 	.key_offset = offsetof(struct bloom, name),
 	.key_len = BLOOM_NAME_SIZE,
 	.head_offset = offsetof(struct bloom, node),
@@ -38,6 +45,30 @@ static const struct rhashtable_params name_params = {
 };
 
 static unsigned int registry_id __read_mostly;
+
+struct bloom __rcu *bloom_shortcuts[BLOOM_SHORTCUTS] __read_mostly;
+static DEFINE_SPINLOCK(shortcut_lock);
+
+/* The initial namespace may take a place from any other. */
+static void add_shortcut(struct bloom *bloom)
+{
+	struct bloom __rcu **place = bloom_shortcut(bloom->net, bloom->id);
+
+	spin_lock(&shortcut_lock);
+	if (!rcu_access_pointer(*place) || net_eq(bloom->net, &init_net))
+		rcu_assign_pointer(*place, bloom);
+	spin_unlock(&shortcut_lock);
+}
+
+static void remove_shortcut(struct bloom *bloom)
+{
+	struct bloom __rcu **place = bloom_shortcut(bloom->net, bloom->id);
+
+	spin_lock(&shortcut_lock);
+	if (rcu_access_pointer(*place) == bloom)
+		RCU_INIT_POINTER(*place, NULL);
+	spin_unlock(&shortcut_lock);
+}
 
 static struct registry *registry_of(struct net *net)
 {
@@ -49,19 +80,13 @@ struct bloom_payer bloom_registry_payer(struct net *net)
 	return (struct bloom_payer){ .budget = registry_of(net)->budget };
 }
 
-/* The caller holds the RCU read lock or the mutex. */
-static struct bloom *lookup(struct registry *registry, const char *name,
-			    const struct bloom_body_ops *ops)
+struct bloom *bloom_registry_lookup(struct net *net, const char *name,
+				    const struct bloom_body_ops *ops)
 {
-	char key[BLOOM_NAME_SIZE] __aligned(4);
-	struct bloom *bloom;
+	struct bloom *bloom = rhashtable_lookup_fast(&registry_of(net)->names, name, name_params);
 
-	if (!bloom_name_valid(name))
-		return ERR_PTR(-EINVAL);
-	strscpy_pad(key, name, sizeof(key));
-	bloom = rhashtable_lookup_fast(&registry->names, key, name_params);
-	if (!bloom)
-		return ERR_PTR(-ENOENT);
+	if (unlikely(!bloom))
+		return ERR_PTR(bloom_name_valid(name) ? -ENOENT : -EINVAL);
 	return !ops || bloom->ops == ops ? bloom : ERR_PTR(-EPROTOTYPE);
 }
 
@@ -71,7 +96,7 @@ struct bloom *bloom_registry_find(struct net *net, const char *name,
 	struct bloom *bloom;
 
 	rcu_read_lock();
-	bloom = lookup(registry_of(net), name, ops);
+	bloom = bloom_registry_lookup(net, name, ops);
 	if (!IS_ERR(bloom) && !refcount_inc_not_zero(&bloom->refs))
 		bloom = ERR_PTR(-ENOENT);
 	rcu_read_unlock();
@@ -92,7 +117,7 @@ struct bloom *bloom_registry_next(struct net *net, u64 after_id)
 	return bloom ?: ERR_PTR(-ENOENT);
 }
 
-struct bloom *bloom_registry_peek(struct net *net, u64 id)
+struct bloom *bloom_registry_search(struct net *net, u64 id)
 {
 	return id <= ULONG_MAX ? xa_load(&registry_of(net)->ids, id) : NULL;
 }
@@ -128,6 +153,7 @@ static int link_handle(struct registry *registry, struct bloom *bloom)
 	if (err)
 		goto remove_sysfs;
 	xa_store(&registry->ids, bloom->id, bloom, GFP_NOWAIT);
+	add_shortcut(bloom);
 	return 0;
 
 remove_sysfs:
@@ -137,10 +163,10 @@ release_id:
 	return err;
 }
 
-static void unlink_handle(struct registry *registry, struct bloom *bloom)
+static void unlink_name(struct registry *registry, struct bloom *bloom)
 {
+	remove_shortcut(bloom);
 	rhashtable_remove_fast(&registry->names, &bloom->node, name_params);
-	xa_erase(&registry->ids, bloom->id);
 	bloom_sysfs_remove(bloom);
 }
 
@@ -167,7 +193,7 @@ int bloom_registry_publish(struct net *net, const char *name, struct bloom_body 
 	int err;
 
 	mutex_lock(&registry->mutex);
-	bloom = lookup(registry, name, NULL);
+	bloom = bloom_registry_lookup(net, name, NULL);
 	if (bloom == ERR_PTR(-ENOENT)) {
 		err = create_name(net, name, body);
 	} else if (!IS_ERR(bloom) && mode != BLOOM_LOAD_CREATE) {
@@ -187,12 +213,14 @@ int bloom_registry_destroy(struct net *net, const char *name)
 	int err;
 
 	mutex_lock(&registry->mutex);
-	bloom = lookup(registry, name, NULL);
+	bloom = bloom_registry_lookup(net, name, NULL);
 	err = PTR_ERR_OR_ZERO(bloom);
 	if (!err && atomic_read(&bloom->users))
 		err = -EBUSY;
-	if (!err)
-		unlink_handle(registry, bloom);
+	if (!err) {
+		xa_erase(&registry->ids, bloom->id);
+		unlink_name(registry, bloom);
+	}
 	mutex_unlock(&registry->mutex);
 	if (!err)
 		bloom_handle_put(bloom);
@@ -223,8 +251,7 @@ static void __net_exit registry_net_pre_exit(struct net *net)
 	unsigned long id;
 
 	xa_for_each(&registry->ids, id, bloom) {
-		rhashtable_remove_fast(&registry->names, &bloom->node, name_params);
-		bloom_sysfs_remove(bloom);
+		unlink_name(registry, bloom);
 		cond_resched();
 	}
 }

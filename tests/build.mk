@@ -23,12 +23,12 @@ $(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
 $(O)/tests/inject: $(O)/obj/tests/vm/inject.o
 	$(link) -lpcap
 
-$(O)/tests/bpf_map: $(O)/obj/tests/bench/bpf_map.o $(O)/libkbloom.a
+$(O)/tests/bpf_map $(O)/tests/bpf_kfunc: $(O)/tests/%: $(O)/obj/tests/bench/%.o $(O)/libkbloom.a
 	$(link) -lbpf
 
 .PHONY: test-programs bench-programs
 test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject kfuncs.bpf.o)
-bench-programs: tools $(O)/tests/bpf_map
+bench-programs: tools $(addprefix $(O)/tests/,bpf_map bpf_kfunc contest.bpf.o)
 
 deps:
 	@tests/deps

@@ -7,9 +7,8 @@
 #include <net/sock.h>
 #include <net/xdp.h>
 
-#include "core/filter.h"
-#include "core/list.h"
 #include "kfunc.h"
+#include "lookup.h"
 #include "registry.h"
 
 static bool kfuncs;
@@ -21,35 +20,29 @@ MODULE_PARM_DESC(kfuncs, "Shows whether BPF programs can call the module; cannot
 #ifdef BLOOM_HAS_KFUNCS
 enum operation { TEST, ADD, CHECK };
 
-static int check_address(struct bloom *bloom, const void *addr, u32 size)
+static __always_inline int check_address(struct bloom *bloom, const void *addr, u32 size)
 {
-	struct bloom_blocklist *list = (struct bloom_blocklist *)bloom;
-
-	if (size == sizeof(__be32))
-		return bloom_blocks_ipv4(list, get_unaligned((const __be32 *)addr));
-	return size == sizeof(struct in6_addr) ? bloom_blocks_ipv6(list, addr) : -EINVAL;
+	if (likely(size == sizeof(__be32)))
+		return bloom_lookup_ipv4(bloom, get_unaligned((const __be32 *)addr));
+	if (size == sizeof(struct in6_addr))
+		return bloom_blocks_ipv6((struct bloom_blocklist *)bloom, addr);
+	return -EINVAL;
 }
 
 static __always_inline int run(struct net *net, u64 id, enum operation operation, const void *key,
 			       u32 size)
 {
-	struct bloom *bloom;
-	int ret;
+	struct bloom *bloom = bloom_registry_peek(net, id);
 
-	rcu_read_lock();
-	bloom = bloom_registry_peek(net, id);
-	if (!bloom)
-		ret = -ENOENT;
-	else if (bloom->ops != (operation == CHECK ? &bloom_list_ops : &bloom_filter_ops))
-		ret = -EPROTOTYPE;
-	else if (operation == CHECK)
-		ret = check_address(bloom, key, size);
-	else if (operation == ADD)
-		ret = bloom_add(bloom, key, size, BLOOM_ADD_FORCE);
-	else
-		ret = bloom_key_len_valid(size) ? bloom_test(bloom, key, size) : -EINVAL;
-	rcu_read_unlock();
-	return ret;
+	if (unlikely(!bloom))
+		return -ENOENT;
+	if (unlikely(bloom->ops != (operation == CHECK ? &bloom_list_ops : &bloom_filter_ops)))
+		return -EPROTOTYPE;
+	if (operation == CHECK)
+		return check_address(bloom, key, size);
+	if (operation == ADD)
+		return bloom_add(bloom, key, size, BLOOM_ADD_FORCE);
+	return likely(bloom_key_len_valid(size)) ? bloom_lookup_key(bloom, key, size) : -EINVAL;
 }
 
 static struct net *xdp_net(struct xdp_md *ctx)

@@ -3,8 +3,8 @@
 #include <linux/bloom.h>
 #include <linux/export.h>
 
-#include "core/filter.h"
 #include "flows.h"
+#include "lookup.h"
 #include "packet.h"
 #include "registry.h"
 
@@ -24,6 +24,8 @@ struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u3
 	err = PTR_ERR_OR_ZERO(matcher->bloom);
 	if (err)
 		goto free_matcher;
+	matcher->addresses_only = matcher->bloom->ops == &bloom_list_ops &&
+				  !(matches & BLOOM_MATCH_NAMES);
 	if (matches & BLOOM_MATCH_NAMES)
 		matcher->flows = bloom_flows_get(net);
 	err = PTR_ERR_OR_ZERO(matcher->flows);
@@ -91,7 +93,7 @@ static bool address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 fa
 	if (bloom->ops != &bloom_list_ops)
 		return bloom_test(bloom, text, bloom_packet_address(text, skb, family, match));
 	if (family == NFPROTO_IPV4)
-		return bloom_blocks_ipv4(list, ipv4_of(skb, match));
+		return bloom_lookup_ipv4(bloom, ipv4_of(skb, match));
 	return bloom_blocks_ipv6(list, ipv6_of(skb, match));
 }
 

@@ -14,11 +14,13 @@
  * struct bloom_matcher - what a rule looks for
  * @bloom: its blocklist or filter
  * @matches: a mask of enum bloom_packet_match
+ * @addresses_only: whether it looks only for addresses, and in a blocklist
  * @flows: the namespace's readers, if it looks for names
  */
 struct bloom_matcher {
 	struct bloom *bloom;
 	u32 matches;
+	bool addresses_only;
 	struct bloom_flows *flows;
 };
 
@@ -67,7 +69,7 @@ static __always_inline bool bloom_packet_is_clear(const struct bloom_matcher *ma
 	const struct iphdr *ip = ip_hdr(skb);
 	const struct bloom_list *list;
 
-	if (matcher->flows || bloom->ops != &bloom_list_ops)
+	if (!matcher->addresses_only)
 		return false;
 	list = bloom_list_of(rcu_dereference(bloom->body));
 	if ((matches & BLOOM_MATCH_SRC && bloom_list_may_block(list, ntohl(ip->saddr))) ||

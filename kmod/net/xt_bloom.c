@@ -31,8 +31,10 @@ static void match_destroy(const struct xt_mtdtor_param *par)
 static bool match(const struct sk_buff *skb, struct xt_action_param *par)
 {
 	const struct xt_bloom_info *info = par->matchinfo;
-	u32 listed = bloom_packet_match(info->matcher, skb, xt_family(par), NULL);
+	u32 listed = 0;
 
+	if (xt_family(par) != NFPROTO_IPV4 || !bloom_packet_is_clear(info->matcher, skb))
+		listed = bloom_packet_match(info->matcher, skb, xt_family(par), NULL);
 	if (unlikely(listed == BLOOM_MATCH_REFUSED)) {
 		par->hotdrop = true;
 		return false;

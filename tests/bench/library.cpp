@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <kbloom.h>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "model/random.h"
@@ -135,12 +136,40 @@ template <size_t N> struct contest {
 						peer_test(theirs, first, count, false)),
 				       "Boost.Bloom", "ns");
 			}
+			share(ours, theirs);
 			hits = 0;
 			if (!round && batch(ours, ABSENT, PASS, kbloom_test_batch))
 				report("library", 1e6 * hits / PASS, 1e6 * their_hits / PASS,
 				       "Boost.Bloom", "ppm");
 			kbloom_close(ours);
 		}
+	}
+
+	/* Each of two threads tests its own keys in the one filter. */
+	template <class F> double in_two_threads(F run)
+	{
+		contest twin{ keys };
+		double other;
+		std::thread thread([&] { other = run(twin, ABSENT); });
+		double own = run(*this, 0);
+
+		thread.join();
+		return (own + other) / 2;
+	}
+
+	void share(kbloom *ours, peer &theirs)
+	{
+		auto test_theirs = [&](bool bulk) {
+			return in_two_threads([&](contest &c, size_t first) {
+				return c.peer_test(theirs, first, PASS, bulk);
+			});
+		};
+		double ns = in_two_threads([&](contest &c, size_t first) {
+			return c.batch(ours, first, PASS, kbloom_test_batch);
+		});
+
+		report("batch test on two CPUs", ns, std::min(test_theirs(true), test_theirs(false)),
+		       "Boost.Bloom", "ns");
 	}
 
 	template <class F> double singly(size_t first, size_t count, F call)

@@ -13,7 +13,7 @@
 #include "bench.h"
 
 #define PASS_QUERIES	1000000
-#define MAX_NETS	6
+#define MAX_NETS	7
 
 struct trial {
 	char *text;
@@ -149,7 +149,8 @@ static int list_nets(struct net **nets)
 
 /*
  * After the initial namespace, which has no hook, come one with our rule, and for
- * each peer one with an empty chain and one with the rule. No packet is listed.
+ * each peer one with an empty chain and one with the rule. The last has our
+ * iptables match. No packet is listed.
  */
 static int pass_hooks(struct trial *t)
 {
@@ -173,6 +174,8 @@ static int pass_hooks(struct trial *t)
 			bench_report("packet", "rule in a chain that is there, 1000000 entries",
 				     ps[1] - ps[0], ps[3 + 2 * i] - ps[2 + 2 * i], peers[i]);
 		}
+		bench_report("packet", "iptables match, 1000000 entries", ps[6] - min(ps[6], ps[2]),
+			     ps[3] - ps[2], peers[0]);
 	}
 	return 0;
 }

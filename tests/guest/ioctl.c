@@ -209,6 +209,9 @@ TEST(xdp_and_tc_programs_share_a_filter_with_the_ioctls)
 		CHECK_EQ(run.retval, 0x1e);
 	}
 	CHECK(KEY(TEST, "f", "xdp") == 1 && KEY(TEST, "f", "skb") == 1);
+	CHECK_EQ(CALL(DESTROY, bloom_ioc_name, "f"), 0);
+	program = bpf_object__next_program(object, NULL);
+	CHECK(!bpf_prog_test_run_opts(bpf_program__fd(program), &run) && (int)run.retval < 0);
 	bpf_object__close(object);
 }
 

@@ -26,14 +26,16 @@ int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name)
 		name);
 }
 
+int kb_device_ioctl(int device, unsigned long request, const char *name, void *arg)
+{
+	int ret = ioctl(device, request, arg);
+
+	return ret < 0 ? kb_explain_ioctl(-errno, name) : ret;
+}
+
 int kb_device_call(int device, unsigned long request, const char *name, void *arg)
 {
-	int ret = kb_device_name(arg, name);
-
-	if (ret)
-		return ret;
-	ret = ioctl(device, request, arg);
-	return ret < 0 ? kb_explain_ioctl(-errno, name) : ret;
+	return kb_device_name(arg, name) ?: kb_device_ioctl(device, request, name, arg);
 }
 
 static int ask(unsigned long request, const char *name, void *arg)
@@ -42,9 +44,7 @@ static int ask(unsigned long request, const char *name, void *arg)
 
 	if (device < 0)
 		return device;
-	ret = ioctl(device, request, arg);
-	if (ret < 0)
-		ret = kb_explain_ioctl(-errno, name);
+	ret = kb_device_ioctl(device, request, name, arg);
 	close(device);
 	return ret;
 }

@@ -11,6 +11,9 @@ int kb_device_open(void);
 /* Checks @name and pads it into @field. */
 int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name);
 
+/* Explains a failure as one of @name. */
+int kb_device_ioctl(int device, unsigned long request, const char *name, void *arg);
+
 /* An ioctl whose argument starts with a name, which this fills in. */
 int kb_device_call(int device, unsigned long request, const char *name, void *arg);
 

@@ -140,7 +140,7 @@ static int open_file(struct kbloom *handle)
 static int open_named(struct kbloom *handle)
 {
 	struct bloom_ioc_batch nothing = { .key_size = 1 };
-	int err = kb_device_name(nothing.name, handle->target);
+	int err = kb_device_name(handle->name, handle->target);
 
 	if (err)
 		return err;

@@ -13,6 +13,7 @@
  * @writable: the same, if it may be changed
  * @body: the contents of a file or of memory; NULL for the kernel's
  * @target: the name or file; NULL in memory
+ * @name: the name, padded
  * @device: /dev/bloom, for the kernel's
  * @draft: for a file that is open for writing
  * @frozen: whether changes are refused
@@ -22,6 +23,7 @@ struct kbloom {
 	struct bloom_filter *writable;
 	struct bloom_body *body;
 	char *target;
+	char name[BLOOM_NAME_SIZE];
 	int device;
 	struct kb_draft draft;
 	bool frozen;

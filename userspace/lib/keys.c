@@ -25,8 +25,9 @@ static noinline int send_key(struct kbloom *handle, unsigned long request, const
 
 	if (!bloom_key_len_valid(len))
 		return bad_length();
+	memcpy(arg.name, handle->name, sizeof(arg.name));
 	return check_handle(handle, request != BLOOM_IOC_TEST) ?:
-	       kb_device_call(handle->device, request, handle->target, &arg);
+	       kb_device_ioctl(handle->device, request, handle->target, &arg);
 }
 
 int kbloom_test(struct kbloom *filter, const void *key, size_t len)
