@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
+# shellcheck disable=SC2034
 load common
 
 @test "the tool explains a missing module, and modprobe finds it" {
@@ -46,7 +47,8 @@ load common
 	man -w bloomctl bloom-refresh iptables-bloom libkbloom 4 bloom
 	# shellcheck source=userspace/packaging/completion.bash
 	. /usr/share/bash-completion/completions/bloomctl
-	COMP_WORDS=(bloomctl blocklist check b) COMP_CWORD=3 _bloomctl bloomctl b check || :
+	COMP_WORDS=(bloomctl blocklist check b) COMP_CWORD=3
+	_bloomctl bloomctl b check || :
 	same "${COMPREPLY[*]}" bad
 }
 

@@ -83,4 +83,5 @@ deb:
 	mkdir -p $(O)/deb/bloom
 	cp -r Kbuild Makefile dkms.conf *.md docs kmod userspace $(PACKAGING)/debian $(O)/deb/bloom
 	cd $(O)/deb/bloom && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	rm -f $(O)/deb/*-dbgsym_*
 	mv $(O)/deb/*_$(VERSION)_*.deb $(O)
