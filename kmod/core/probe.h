@@ -78,21 +78,22 @@ static __always_inline u64 bloom_probe_hash(u64 hash, unsigned int probe)
 #define bloom_second_word(line, g)	((line) + 4 + ((g) >> 60 & 3))
 #define bloom_draw(g, nth, half)	((g) >> (12 * (nth) + 6 * (half)))
 
-/* Sets bit @draw modulo 64. Compilers spend four instructions on this. */
-static __always_inline u64 bloom_with_bit(u64 mask, u64 draw)
+/* Sets the bit of the next draw, which it takes off @g. Compilers spend twice the instructions. */
+static __always_inline u64 bloom_with_draw(u64 mask, u64 *g)
 {
 #ifdef __x86_64__
-	asm("btsq %1, %0" : "+r" (mask) : "r" (draw) : "cc");
-	return mask;
+	asm("btsq %1, %0; shrq $6, %1" : "+r" (mask), "+r" (*g) : : "cc");
 #else
-	return mask | 1ULL << (draw & 63);
+	mask |= 1ULL << (*g & 63);
+	*g >>= 6;
 #endif
+	return mask;
 }
 
-static __always_inline void bloom_spot_draw(struct bloom_spot *spot, u64 g, unsigned int nth)
+static __always_inline void bloom_spot_draw(struct bloom_spot *spot, u64 *g)
 {
-	spot->mask[0] = bloom_with_bit(spot->mask[0], bloom_draw(g, nth, 0));
-	spot->mask[1] = bloom_with_bit(spot->mask[1], bloom_draw(g, nth, 1));
+	spot->mask[0] = bloom_with_draw(spot->mask[0], g);
+	spot->mask[1] = bloom_with_draw(spot->mask[1], g);
 }
 
 static __always_inline struct bloom_spot bloom_line_spot(u32 lines, unsigned int word_bits,
@@ -101,14 +102,14 @@ static __always_inline struct bloom_spot bloom_line_spot(u32 lines, unsigned int
 	u64 line = bloom_line(lines, hash), g = hash * BLOOM_SPREAD;
 	struct bloom_spot spot = { { bloom_first_word(line, g), bloom_second_word(line, g) } };
 
-	bloom_spot_draw(&spot, g, 0);
+	bloom_spot_draw(&spot, &g);
 	if (likely(word_bits > 2)) {
-		bloom_spot_draw(&spot, g, 1);
-		bloom_spot_draw(&spot, g, 2);
+		bloom_spot_draw(&spot, &g);
+		bloom_spot_draw(&spot, &g);
 		if (word_bits > 3)
-			bloom_spot_draw(&spot, g, 3);
+			bloom_spot_draw(&spot, &g);
 	} else if (word_bits > 1) {
-		bloom_spot_draw(&spot, g, 1);
+		bloom_spot_draw(&spot, &g);
 	}
 	return spot;
 }

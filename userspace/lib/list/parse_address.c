@@ -101,19 +101,22 @@ static bool ipv6_char(char c)
 	return bloom_is_digit(c) || (u8)(bloom_lower(c) - 'a') < 6 || c == ':' || c == '.';
 }
 
+enum spelling { NO_ADDRESS, WITH_DOTS, WITH_COLONS };
+
 /* Moves past the address at the start of @text, if there is one. */
-static __always_inline bool read_addr(struct text *text, struct bloom_addr *addr)
+static __always_inline enum spelling read_addr(struct text *text, struct bloom_addr *addr)
 {
 	const char *end = bloom_parse_ipv4(text->at, text->end, addr);
+	enum spelling spelling = end ? WITH_DOTS : WITH_COLONS;
 
 	if (!end) {
 		for (end = text->at; end < text->end && ipv6_char(*end); end++)
 			;
 		if (!bloom_parse_addr(text->at, end - text->at, addr))
-			return false;
+			return NO_ADDRESS;
 	}
 	text->at = end;
-	return true;
+	return spelling;
 }
 
 static bool at_separator(struct text rest)
@@ -157,8 +160,8 @@ static int parse_hosts(struct kb_parser *parser, struct text names)
  * What follows an address may be a count, a date or a remark. A second address
  * may be a mask or the end of a range, and a name may be meant to resolve to it.
  */
-static int parse_columns(struct kb_parser *parser, struct bloom_range range, struct text rest,
-			 bool exception)
+static noinline int parse_columns(struct kb_parser *parser, struct bloom_range range,
+				  struct text rest, bool exception)
 {
 	bool single = bloom_addr_equal(range.first, range.last), hosts = is_blank(*rest.at);
 	struct bloom_addr second;
@@ -242,9 +245,10 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 	struct text rest = line;
 	struct bloom_range range;
 	struct bloom_addr addr;
+	enum spelling spelling = read_addr(&rest, &addr);
 	unsigned int bits;
 
-	if (!read_addr(&rest, &addr))
+	if (!spelling)
 		return KB_OTHER_FORM;
 	range = (struct bloom_range){ addr, addr };
 	if (!text_len(rest))
@@ -252,8 +256,9 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 
 	if (*rest.at == '%' && !bloom_addr_is_ipv4(addr))
 		return KBLOOM_LINE_LOCAL;
-	if (skip(&rest, "/")) {
-		if (!read_prefix(&rest, find_any(line, ":/")[0] == '/', &bits))
+	if (*rest.at == '/') {
+		rest.at++;
+		if (!read_prefix(&rest, spelling == WITH_DOTS, &bits))
 			return KB_OTHER_FORM;
 		range = kb_network(addr, bits);
 		if (!bloom_addr_equal(range.first, addr) &&
@@ -267,10 +272,11 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 		if (is_broken_range(rest))
 			return KBLOOM_LINE_UNREADABLE;
 	}
-	if (starts_with(rest, "#") && is_cosmetic(rest))
+	if (!text_len(rest))
+		return take_range(parser, range, exception);
+	if (*rest.at == '#' && is_cosmetic(rest))
 		return KBLOOM_LINE_UNSUPPORTED;
-	return text_len(rest) ? parse_columns(parser, range, rest, exception) :
-				kb_take_range(parser, range, exception);
+	return parse_columns(parser, range, rest, exception);
 }
 
 int kb_parse_p2p(struct kb_parser *parser, struct text line)

@@ -98,24 +98,29 @@ static struct bloom_range widen(const struct kb_range4 *range)
 
 static int tidy_ranges4(struct kb_buffer *buffer, u32 *counts)
 {
-	struct kb_range4 *ranges = (void *)buffer->data;
-	size_t count = count_of(*buffer, *ranges), kept = 0, i;
+	size_t count = count_of(*buffer, struct kb_range4), kept = 1, wide = 0, i;
+	struct kb_range4 *ranges;
 	struct bloom_range next;
 	enum fate fate;
 
-	if (!kb_sort_ranges4(ranges, count))
+	if (!count)
+		return 0;
+	if (!kb_sort_ranges4(buffer))
 		return no_memory();
-	for (i = 0; i < count; i++) {
+	ranges = (void *)buffer->data;
+	for (i = 1; i < count; i++) {
 		next = widen(&ranges[i]);
-		fate = kept ? fit(widen(&ranges[kept - 1]), &next) : APPEND;
+		fate = likely(ranges[i].first > ranges[kept - 1].last) ? APPEND :
+		       fit(widen(&ranges[kept - 1]), &next);
 		kept += fate == APPEND;
 		if (fate != DROP)
 			ranges[kept - 1] = (struct kb_range4){ next.first.lo, next.last.lo,
 							       ranges[i].tag };
 	}
 	for (i = 0; i < kept; i++)
-		counts[BLOOM_RANGES4] += ranges[i].first != ranges[i].last;
-	counts[BLOOM_SINGLES] = kept - counts[BLOOM_RANGES4];
+		wide += ranges[i].first != ranges[i].last;
+	counts[BLOOM_RANGES4] = wide;
+	counts[BLOOM_SINGLES] = kept - wide;
 	return 0;
 }
 
@@ -215,43 +220,54 @@ static int encode_keys(struct kb_pile *pile)
 	return ok ? 0 : no_memory();
 }
 
-static void put_tag(struct bloom_set *set, enum bloom_table table, size_t entry, u16 tag)
+/* Appends to a table's tags, of @width bytes each. */
+static __always_inline u8 *put_tag(u8 *to, unsigned int width, u16 tag)
 {
-	u8 *tags = set->parts[BLOOM_TAGS(table)].data;
+	if (width == 2)
+		put_unaligned_le16(tag, to);
+	else if (width)
+		*to = tag;
+	return width ? to + width : to;
+}
 
-	if (bloom_tag_bytes(set->sources) == 2)
-		put_unaligned_le16(tag, tags + 2 * entry);
-	else if (tags)
-		tags[entry] = tag;
+static void fill_ipv4(struct bloom_set *set, const struct kb_range4 *range)
+{
+	u8 *singles = set->parts[BLOOM_SINGLES].data, *ranges = set->parts[BLOOM_RANGES4].data;
+	u8 *single_tags = set->parts[BLOOM_TAGS(BLOOM_SINGLES)].data;
+	u8 *range_tags = set->parts[BLOOM_TAGS(BLOOM_RANGES4)].data;
+	size_t left = set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4];
+	unsigned int width = bloom_tag_bytes(set->sources);
+
+	for (; left; left--, range++) {
+		if (range->first == range->last) {
+			put_unaligned_le32(range->first, singles);
+			singles += 4;
+			single_tags = put_tag(single_tags, width, range->tag);
+		} else {
+			put_unaligned_le64(range->first | (u64)range->last << 32, ranges);
+			ranges += 8;
+			range_tags = put_tag(range_tags, width, range->tag);
+		}
+	}
 }
 
 static void fill_tables(struct bloom_set *set, const struct kb_pile *pile)
 {
-	const struct kb_range4 *range4 = (void *)pile->ranges4.data;
 	const struct kb_range6 *range6 = (void *)pile->ranges6.data;
-	size_t singles = 0, ranges = 0, i;
-	u8 *to;
+	u8 *to, *tags = set->parts[BLOOM_TAGS(BLOOM_RANGES6)].data;
+	unsigned int width = bloom_tag_bytes(set->sources);
+	size_t i;
 
-	for (; singles + ranges < set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4];
-	     range4++) {
-		if (range4->first == range4->last) {
-			put_unaligned_le32(range4->first,
-					   set->parts[BLOOM_SINGLES].data + 4 * singles);
-			put_tag(set, BLOOM_SINGLES, singles++, range4->tag);
-			continue;
-		}
-		put_unaligned_le64(range4->first | (u64)range4->last << 32,
-				   set->parts[BLOOM_RANGES4].data + 8 * ranges);
-		put_tag(set, BLOOM_RANGES4, ranges++, range4->tag);
-	}
+	fill_ipv4(set, (void *)pile->ranges4.data);
 	for (i = 0; i < set->counts[BLOOM_RANGES6]; i++) {
 		to = set->parts[BLOOM_RANGES6].data + 32 * i;
 		bloom_addr_put(range6[i].range.first, to);
 		bloom_addr_put(range6[i].range.last, to + 16);
-		put_tag(set, BLOOM_RANGES6, i, range6[i].tag);
+		tags = put_tag(tags, width, range6[i].tag);
 	}
+	tags = set->parts[BLOOM_TAGS(BLOOM_TEXTS)].data;
 	for (i = 0; i < set->counts[BLOOM_TEXTS]; i++)
-		put_tag(set, BLOOM_TEXTS, i, ((u16 *)pile->keys.data)[i]);
+		tags = put_tag(tags, width, ((u16 *)pile->keys.data)[i]);
 	if (i)
 		memcpy(set->parts[BLOOM_TEXTS].data, pile->bytes.data, pile->bytes.size);
 	memcpy(set->parts[BLOOM_NOTES].data, pile->notes.data, pile->notes.size);

@@ -59,7 +59,7 @@ int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int r
 void kb_pile_free(struct kb_pile *pile);
 
 /* sort.c: both are stable, and return false without memory. */
-bool kb_sort_ranges4(struct kb_range4 *ranges, size_t count);
+bool kb_sort_ranges4(struct kb_buffer *ranges);
 bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes);
 
 #endif /* KBLOOM_LIST_PILE_H */

@@ -2,32 +2,46 @@
 /* Radix sorts, so that loading takes linear time. */
 #include "pile.h"
 
-#define FEW_KEYS 24
+#define FEW_KEYS	24
+#define DIGITS		2048
 
-bool kb_sort_ranges4(struct kb_range4 *ranges, size_t count)
+static __always_inline void scatter_ranges(struct kb_range4 *to, const struct kb_range4 *from,
+					   size_t count, u32 *sizes, unsigned int shift)
 {
-	size_t size = (count + 1) * sizeof(*ranges), i;
-	struct kb_range4 *spare = bloom_host_alloc(NULL, size), *from = ranges, *to = spare;
-	u32 starts[3][1 << 11] = {}, pass, sum, here;
+	const struct kb_range4 *end = from + count;
+	u32 digit, sum = 0, here;
 
-	if (IS_ERR(spare))
+	for (digit = 0; digit < DIGITS; digit++, sum += here) {
+		here = sizes[digit];
+		sizes[digit] = sum;
+	}
+#pragma GCC unroll 4
+	for (; from < end; from++)
+		to[sizes[(from->first >> shift) % DIGITS]++] = *from;
+}
+
+bool kb_sort_ranges4(struct kb_buffer *buffer)
+{
+	struct kb_range4 *ranges = (void *)buffer->data, *sorted;
+	size_t count = buffer->size / sizeof(*ranges), i;
+	struct kb_buffer spare = {};
+	u32 sizes[3][DIGITS] = {};
+
+	if (!count)
+		return true;
+	sorted = kb_buffer_append(&spare, buffer->size);
+	if (!sorted)
 		return false;
 	for (i = 0; i < count; i++) {
-		starts[0][ranges[i].first & 2047]++;
-		starts[1][ranges[i].first >> 11 & 2047]++;
-		starts[2][ranges[i].first >> 22]++;
+		sizes[0][ranges[i].first % DIGITS]++;
+		sizes[1][(ranges[i].first >> 11) % DIGITS]++;
+		sizes[2][ranges[i].first >> 22]++;
 	}
-	for (pass = 0; pass < 3; pass++, from = to, to = from == ranges ? spare : ranges) {
-		for (i = 0, sum = 0; i < ARRAY_SIZE(*starts); i++, sum += here) {
-			here = starts[pass][i];
-			starts[pass][i] = sum;
-		}
-		for (i = 0; i < count; i++)
-			to[starts[pass][from[i].first >> 11 * pass & 2047]++] = from[i];
-	}
-	if (count)
-		memcpy(ranges, spare, count * sizeof(*ranges));
-	bloom_host_free(NULL, spare, size);
+	scatter_ranges(sorted, ranges, count, sizes[0], 0);
+	scatter_ranges(ranges, sorted, count, sizes[1], 11);
+	scatter_ranges(sorted, ranges, count, sizes[2], 22);
+	kb_buffer_free(buffer);
+	*buffer = spare;
 	return true;
 }
 
