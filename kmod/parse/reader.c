@@ -123,7 +123,9 @@ void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable)
 
 static void refuse_packet(struct bloom_reader *reader)
 {
-	reader->seeker->refused |= !reader->protocol || reader->protocol & reader->seeker->protocols;
+	struct bloom_seeker *seeker = reader->seeker;
+
+	seeker->refused |= !reader->protocol || reader->protocol & seeker->protocols;
 }
 
 static void out_of_memory(struct bloom_reader *reader)

@@ -19,10 +19,11 @@ static int map(const char *name)
 /* The filter gets the map's rate, and the list takes all of the addresses. */
 static void fill(u32 count)
 {
+	const struct bloom_params params = { .capacity = count, .error = KBLOOM_RATE(0.007) };
 	char *entries = calloc(count, 16), *to = entries;
 	u32 i, key;
 
-	if (!enter_namespace() || CREATE("f", .capacity = count, .error = KBLOOM_RATE(0.007)))
+	if (!enter_namespace() || kbloom_create("f", &params))
 		errx(1, "cannot create the filter");
 	for (i = 0; i < count; i++) {
 		key = i * 0x9e3779b1;

@@ -18,21 +18,44 @@ struct {
 
 __u32 state[2];
 
-#define CONTESTANT(name, listed)				\
-	SEC("xdp")						\
-	int name(struct xdp_md *ctx)				\
-	{							\
-		__u32 key = state[0]++ * 0x9e3779b1;		\
-								\
-		asm volatile("" : : "r" (&key) : "memory");	\
-		state[1] += (listed);				\
-		return XDP_PASS;				\
-	}
+static __always_inline __u32 *next_key(__u32 *key)
+{
+	*key = state[0]++ * 0x9e3779b1;
+	asm volatile("" : : "r" (key) : "memory");
+	return key;
+}
 
-CONTESTANT(idle, 0)
-CONTESTANT(our_test, bpf_xdp_bloom_test(ctx, FILTER, &key, sizeof(key)) > 0)
-CONTESTANT(map_test, !bpf_map_peek_elem(&bloom, &key))
-CONTESTANT(our_check, bpf_xdp_bloom_check(ctx, LIST, &key, sizeof(key)) > 0)
-CONTESTANT(map_check, !!bpf_map_lookup_elem(&hash, &key))
+static __always_inline int count(__u32 hit)
+{
+	state[1] += hit;
+	return XDP_PASS;
+}
+
+#define KEY next_key(&(__u32){ 0 })
+
+SEC("xdp") int idle(struct xdp_md *ctx)
+{
+	return count(!KEY);
+}
+
+SEC("xdp") int our_test(struct xdp_md *ctx)
+{
+	return count(bpf_xdp_bloom_test(ctx, FILTER, KEY, sizeof(__u32)) > 0);
+}
+
+SEC("xdp") int map_test(struct xdp_md *ctx)
+{
+	return count(!bpf_map_peek_elem(&bloom, KEY));
+}
+
+SEC("xdp") int our_check(struct xdp_md *ctx)
+{
+	return count(bpf_xdp_bloom_check(ctx, LIST, KEY, sizeof(__u32)) > 0);
+}
+
+SEC("xdp") int map_check(struct xdp_md *ctx)
+{
+	return count(!!bpf_map_lookup_elem(&hash, KEY));
+}
 
 char licence[] SEC("license") = "Dual MIT/GPL";

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
+# shellcheck disable=SC2119,SC2120
 # bloom-refresh, against a server on the loopback interface.
 load common
 

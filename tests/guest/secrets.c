@@ -2,7 +2,8 @@
 /* What a user who may only read gets to see. */
 #include "start.h"
 
-#define SEED_AT 24
+#define SEED_AT		24
+#define READ_ALL	"unshare -m sh -c 'mount -t sysfs no /mnt; grep -rs . /mnt/class/bloom/f/'"
 
 static bool padded(const char *text, size_t size)
 {
@@ -15,8 +16,7 @@ static bool padded(const char *text, size_t size)
 
 static size_t read_sysfs(test_context *test, char *text, size_t size)
 {
-	FILE *files = popen("unshare -m sh -c 'mount -t sysfs none /mnt; grep -rs . /mnt/class/bloom/f/'",
-			    "r");
+	FILE *files = popen(READ_ALL, "r");
 
 	size = fread(text, 1, size - 1, files);
 	pclose(files);

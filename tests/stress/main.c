@@ -54,7 +54,9 @@ int main(int argc, char **argv)
 		WORKER(visit_namespace), {}
 	};
 	static const struct worker bystanders[] = { WORKER(send_noise), WORKER(read_sysfs), {} };
-	static const struct worker fuzzers[] = { WORKER(random_request), WORKER(random_request), {} };
+	static const struct worker fuzzers[] = {
+		WORKER(random_request), WORKER(random_request), {}
+	};
 	bool mix = argc == 4 && !strcmp(argv[1], "mix");
 	size_t i;
 

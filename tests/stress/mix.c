@@ -69,7 +69,7 @@ void prepare_mix(void)
 void use_keys(u64 *state)
 {
 	const char *name = ONE_OF(kinds);
-	u64 keys[BATCH], began = bloom_clock();
+	u64 keys[BATCH], expiry = bloom_clock() + EXPIRE * NSEC_PER_SEC;
 	struct kbloom_batch batch = { keys, sizeof(keys), NULL, sizeof(*keys), BATCH };
 	struct kbloom *filter, *copy = NULL;
 	int err;
@@ -83,7 +83,7 @@ void use_keys(u64 *state)
 		EXPECT(!kbloom_snapshot(&copy, filter));
 	EXPECT(!kbloom_test_batch(copy ?: filter, &batch));
 	EXPECT(batch.ones == batch.count ||
-	       (name == kinds[BLOOM_KIND_EXPIRING] && bloom_clock() - began > EXPIRE * NSEC_PER_SEC));
+	       (name == kinds[BLOOM_KIND_EXPIRING] && bloom_clock() > expiry));
 	if (name == kinds[BLOOM_KIND_COUNTING])
 		EXPECT(!kbloom_remove_batch(filter, &batch));
 	kbloom_close(copy);

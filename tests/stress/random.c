@@ -7,6 +7,7 @@
 #define ARENA		(1 << 18)
 #define MAX_IMAGE	(1 << 16)
 #define MAX_SPANS	1500
+#define ENTRIES	"192.0.2.1 10.0.0.0/8 2001:db8::/32 a.example b.example/c/ @@||x.a.example^"
 
 #define BELOW(limit)	random_below(state, limit)
 #define ONCE_IN(n)	(!BELOW(n))
@@ -46,7 +47,8 @@ static const int documented[] = {
 };
 
 static const char * const queries[] = {
-	"192.0.2.1", "10.1.2.3", "2001:db8::1", "x.a.example", "http://b.example/c/d?e", "[::1]/", "",
+	"192.0.2.1", "10.1.2.3", "2001:db8::1", "x.a.example", "http://b.example/c/d?e", "[::1]/",
+	"",
 };
 
 static struct {
@@ -66,8 +68,7 @@ void prepare_random(bool alone)
 	is_alone = alone;
 	has_faults = alone && allow_faults();
 	for (i = 0; i < ARRAY_SIZE(lists); i++) {
-		list = list_of("192.0.2.1 10.0.0.0/8 2001:db8::/32 a.example b.example/c/ @@||x.a.example^",
-			       i * BLOOM_DEFAULT_ERROR);
+		list = list_of(ENTRIES, i * BLOOM_DEFAULT_ERROR);
 		EXPECT(list && !kbloom_export(list, &lists[i].data, &lists[i].size));
 		kbloom_close(list);
 	}
@@ -202,12 +203,12 @@ static void spoil(unsigned long *request, union argument *arg, u64 *state)
 	u32 words = _IOC_SIZE(*request) / 8;
 	u32 at = 8 * (ONCE_IN(9) || words <= 8 ? BELOW(words) : 8 + BELOW(words - 8));
 	u64 word = get_unaligned_le64(arg->bytes + at);
+	u32 bit = word >> 40 ? BELOW(2) ? BELOW(32) : 63 : BELOW(64);
 
 	if (ONCE_IN(9))
 		*request ^= 1UL << BELOW(24);
 	else
-		put_unaligned_le64(word ^ 1ULL << (word >> 40 ? BELOW(2) ? BELOW(32) : 63 : BELOW(64)),
-				   arg->bytes + at);
+		put_unaligned_le64(word ^ 1ULL << bit, arg->bytes + at);
 }
 
 static void check_added(union argument *arg)

@@ -61,7 +61,8 @@ enum status cmd_info(const struct args *args)
 enum status cmd_list(const struct args *args)
 {
 	static const char * const columns[] = {
-		"name", "kind", "keys", "capacity", "error", "bytes", "tests", "hits", "damaged", NULL
+		"name", "kind", "keys", "capacity", "error", "bytes", "tests", "hits", "damaged",
+		NULL
 	};
 	json_object *rows = json_object_new_array();
 	struct bloom_info info = {};

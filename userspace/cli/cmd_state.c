@@ -40,7 +40,7 @@ enum status cmd_save(const struct args *args)
 	if (!args->count)
 		status = check(kbloom_kept(&kept));
 	if (!status && !args->count && !kept)
-		status = fail("no folder is kept for this namespace; name one, or run systemctl enable --now bloom");
+		status = fail("no folder is kept; name one, or run systemctl enable --now bloom");
 	if (!status)
 		status = check(kbloom_save(kept ?: args->words[0], NULL, report));
 	free(kept);

@@ -55,12 +55,15 @@ static int explain_not_loaded(void)
 	struct utsname system;
 
 	uname(&system);
-	kb_fail(0, "the bloom module is not loaded: run modprobe bloom, or name a file (with a / or the ending .bloom)");
+	kb_fail(0,
+		"the bloom module is not loaded: run modprobe bloom, or name a file (with a / or the ending .bloom)");
 	if (!is_installed(system.release))
-		kb_add(0, "; none is installed for Linux %s, so first install its headers and run dkms autoinstall",
+		kb_add(0,
+		       "; none is installed for Linux %s, so first install its headers and run dkms autoinstall",
 		       system.release);
 	if (needs_signatures())
-		kb_add(0, "; this kernel takes only signed modules (Secure Boot), so if modprobe is refused, run mokutil --import /var/lib/dkms/mok.pub and reboot");
+		kb_add(0,
+		       "; this kernel takes only signed modules (Secure Boot), so if modprobe is refused, run mokutil --import /var/lib/dkms/mok.pub and reboot");
 	return -ENODEV;
 }
 
@@ -74,7 +77,7 @@ int kb_explain_no_device(void)
 	if (access(KB_MODULE, F_OK))
 		return explain_not_loaded();
 	return kb_fail(-ENODEV,
-		       "the bloom module is loaded, but " KB_DEVICE " is not here; a container has to be given the device");
+		       "the bloom module is loaded, but its device is not in /dev; a container has to be given it");
 }
 
 int kb_explain_ioctl(int err, const char *name)
@@ -85,7 +88,8 @@ int kb_explain_ioctl(int err, const char *name)
 
 	kb_explain(err, name);
 	if (version && strcmp(version, BLOOM_VERSION))
-		kb_add(0, "; the loaded module is version %s and this program " BLOOM_VERSION ", so reboot or load the module again",
-		       version);
+		kb_add(0,
+		       "; the loaded module is version %s and this program %s, so reboot or load the module again",
+		       version, BLOOM_VERSION);
 	return err;
 }

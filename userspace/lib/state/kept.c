@@ -69,7 +69,7 @@ int kbloom_kept(char **folder)
 	instance = strtoull(text, &path, 10);
 	if (instance != module_instance())
 		return kb_fail(-ESTALE,
-			       "%s is left alone, since %s; run systemctl restart bloom, or save to it by name to drop what the kernel lacks",
+			       "%s is left alone, since %s; run systemctl restart bloom (to give up what the kernel lacks, first save to it by name)",
 			       path + 1,
 			       instance ? "the module was unloaded after it was restored" :
 					  "not all of it was restored");
@@ -80,6 +80,7 @@ int kbloom_kept(char **folder)
 int kbloom_stop_keeping(void)
 {
 	char link[LINK_SIZE];
+	int err = name_link(link);
 
-	return name_link(link) ?: unlink(link) && errno != ENOENT ? kb_fail_system(link, "remove") : 0;
+	return err ?: unlink(link) && errno != ENOENT ? kb_fail_system(link, "remove") : 0;
 }

@@ -152,7 +152,8 @@ static int save(struct kb_folder *folder, struct kb_index *index, const char *co
 		kb_folder_check(folder, remove_image(folder, name->name, KB_WHOLE));
 		kb_folder_check(folder, remove_image(folder, name->name, KB_TYPED));
 	}
-	return folder->failure ? kb_fail(folder->failure, "%s: not all was saved", folder->path) : 0;
+	err = folder->failure;
+	return err ? kb_fail(err, "%s: not all was saved", folder->path) : 0;
 }
 
 int kbloom_save(const char *path, const char *const *changed, void (*report)(const char *line))
