@@ -14,7 +14,7 @@ $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkblo
 $(O)/tests/stress: $(call objects,tests/stress/*.c) $(O)/libkbloom.a
 	$(link) -pthread
 
-$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c) $(O)/libkbloom.a
+$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c userspace/cli/capture.c) $(O)/libkbloom.a
 	$(link) -fsanitize=fuzzer
 
 $(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h

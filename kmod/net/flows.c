@@ -306,7 +306,6 @@ static void start_flows(struct bloom_flows *flows)
 	INIT_DEFERRABLE_WORK(&flows->sweep, sweep);
 	queue_delayed_work(system_power_efficient_wq, &flows->sweep, SWEEP);
 	bloom_budget_get(flows->budget);
-	list_add(&flows->node, &all_flows);
 }
 
 /* Packets cannot wait for memory or be told of a cap, so the most is reserved at once. */
@@ -352,15 +351,43 @@ static struct bloom_flows *flows_of(struct net *net)
 	return NULL;
 }
 
-struct bloom_flows *bloom_flows_get(struct net *net)
+static void destroy_flows(struct bloom_flows *flows)
+{
+	cancel_delayed_work_sync(&flows->sweep);
+	remove_old(flows, true);
+	bloom_defrag_put(flows->net);
+	bloom_budget_return(flows->budget, flows->reserved);
+	bloom_budget_put(flows->budget);
+	free_percpu(flows->counters);
+	kvfree(flows);
+}
+
+/* Takes the namespace's flows or, if it has none, @fresh, which may be NULL. */
+static struct bloom_flows *use_flows(struct net *net, struct bloom_flows *fresh)
 {
 	struct bloom_flows *flows;
 
 	mutex_lock(&flows_mutex);
-	flows = flows_of(net) ?: create_flows(net);
-	if (!IS_ERR(flows))
-		flows->users++;
+	flows = flows_of(net) ?: fresh;
+	if (flows && !flows->users++)
+		list_add(&flows->node, &all_flows);
 	mutex_unlock(&flows_mutex);
+	return flows;
+}
+
+/* A container that is short of memory must not wait for it with everyone's mutex. */
+struct bloom_flows *bloom_flows_get(struct net *net)
+{
+	struct bloom_flows *flows = use_flows(net, NULL), *fresh;
+
+	if (flows)
+		return flows;
+	fresh = create_flows(net);
+	if (IS_ERR(fresh))
+		return fresh;
+	flows = use_flows(net, fresh);
+	if (flows != fresh)
+		destroy_flows(fresh);
 	return flows;
 }
 
@@ -373,16 +400,8 @@ void bloom_flows_put(struct bloom_flows *flows)
 	if (last)
 		list_del(&flows->node);
 	mutex_unlock(&flows_mutex);
-	if (!last)
-		return;
-
-	cancel_delayed_work_sync(&flows->sweep);
-	remove_old(flows, true);
-	bloom_defrag_put(flows->net);
-	bloom_budget_return(flows->budget, flows->reserved);
-	bloom_budget_put(flows->budget);
-	free_percpu(flows->counters);
-	kvfree(flows);
+	if (last)
+		destroy_flows(flows);
 }
 
 void bloom_flows_describe(struct net *net, struct bloom_inspection *inspection)

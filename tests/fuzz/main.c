@@ -9,7 +9,7 @@ static const struct target {
 	const char *name;
 	void (*run)(const u8 *data, size_t size);
 } targets[] = {
-	TARGET(list), TARGET(name), TARGET(url), TARGET(image),
+	TARGET(list), TARGET(name), TARGET(url), TARGET(image), TARGET(capture),
 	TARGET(dns), TARGET(http), TARGET(tls), TARGET(quic),
 }, *target;
 

@@ -37,11 +37,17 @@ def seeds():
         b"OPTIONS * HTTP/1.0\nHost: [::1]:80\nHost: b\n\n",
         b"CONNECT a.example:443 HTTP/1.1\r\n\r\n" + record,
     ]
+    parts = [b"\x45" + bytes(5) + at + b"\0\x11" + bytes(26) for at in (b"\x20\0", b"\0\2")]
+    tcp = b"\x50" + bytes(9)
     return {
         "list": [b"\0" + line for line in lines],
         "name": [b"a.example.", "bücher.example".encode(), b"192.0.2.1", b"::1", b"9.0xa"],
         "url": [b"http://u@A.example.:80/a/./b/../%2562?c#d", b"//0x7f.1\\a", b"[::1]/", b".[a"],
         "image": [path.read_bytes() for path in sorted(TESTS.glob("golden/*.bloom"))],
+        "capture": [
+            b"\1" + b"".join(sized(1, bytes(12) + b"\x81\0\0\0\x08\0" + part) for part in parts),
+            b"\x0c" + sized(1, b"\x60" + bytes(39) + b"\x2c" + bytes(7) + b"\6" + bytes(19) + tcp),
+        ],
         "dns": [b"\0" + 2 * sized(2, query)],
         "http": [b"\0" + request for request in requests + [b"".join(requests)]],
         "tls": [b"\0" + record],

@@ -20,7 +20,8 @@ int add_id(struct bloom_filter *filter, u32 id)
 {
 	u8 key[MAX_TEST_KEY];
 
-	return bloom_filter_add(filter, key, make_key(key, id), BLOOM_ADD_MAY_SLEEP);
+	return bloom_filter_add(filter, key, make_key(key, id),
+				BLOOM_ADD_MAY_SLEEP | (id % 2 ? BLOOM_ADD_EXCLUSIVE : 0));
 }
 
 bool test_id(const struct bloom_filter *filter, u32 id)

@@ -23,7 +23,7 @@ into = $(foreach file,$2,$(file):$1/$(notdir $(file)))
 PROGRAMS = \
 	$(call into,$(PREFIX)/bin,$(O)/bloomctl) \
 	$(call into,$(PREFIX)/sbin,$(PACKAGING)/bloom-refresh) \
-	$(call into,$(SOURCEDIR),$(PACKAGING)/keep-symbols)
+	$(call into,$(SOURCEDIR)/$(PACKAGING),$(PACKAGING)/keep-symbols)
 FILES = \
 	$(call into,$(LIBDIR),$(O)/libkbloom.so.0 $(O)/libkbloom.a) \
 	$(call into,$(XTLIBDIR),$(O)/xtables/libxt_bloom.so) \
