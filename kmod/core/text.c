@@ -39,7 +39,7 @@ static __always_inline bool read_text(const struct bloom_set *set, u32 *at, stru
 	text->rest = read_number(read_number(table + *at, end, &text->shared), end, &number);
 	text->scope = number & 3;
 	text->rest_len = number >> 2;
-	if (!text->rest || text->rest_len > end - text->rest)
+	if (!text->rest || text->rest_len > (size_t)(end - text->rest))
 		return false;
 	*at = text->rest + text->rest_len - table;
 	return true;
