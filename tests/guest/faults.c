@@ -17,6 +17,7 @@ static void prepare(test_context *test)
 
 	if (!allow_faults())
 		skip();
+	fail_pages(false);
 	mlockall(MCL_CURRENT);
 	memset(long_key, 'k', LONG_KEY);
 	start(test);
@@ -60,8 +61,7 @@ static int call_failing(u32 nth, unsigned long request, void *arg, bool *came)
  * A failure must leave all as it was. The kernel gets by without some allocations,
  * and after such a success @undo, unless it is NULL, lets the request be made again.
  */
-static void fail_each(test_context *test, unsigned long request, const void *arg,
-		      void (*undo)(void))
+static void sweep(test_context *test, unsigned long request, const void *arg, void (*undo)(void))
 {
 	u64 before = digest(test);
 	bool came = true;
@@ -82,6 +82,15 @@ static void fail_each(test_context *test, unsigned long request, const void *arg
 			before = digest(test);
 	}
 	CHECK(nth > 2);
+}
+
+static void fail_each(test_context *test, unsigned long request, const void *arg,
+		      void (*undo)(void))
+{
+	fail_pages(true);
+	sweep(test, request, arg, undo);
+	fail_pages(false);
+	sweep(test, request, arg, undo);
 }
 
 #define FAIL_EACH(undo, request, type, ...) \

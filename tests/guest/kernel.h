@@ -92,6 +92,15 @@ static inline bool allow_faults(void)
 	       !system("mount -t debugfs none /sys/kernel/debug 2>/dev/null; cd /sys/kernel/debug && for file in fail*/verbose fail*/ignore-gfp-* fail*/min-order; do echo 0 >$file; done");
 }
 
+/* Pages are taken at irregular times, so with them a series of faults can miss a place. */
+static inline void fail_pages(bool too)
+{
+	int file = open("/sys/kernel/debug/fail_page_alloc/min-order", O_WRONLY);
+
+	dprintf(file, "%d", too ? 0 : 20);
+	close(file);
+}
+
 /* The @nth allocation or user copy of this thread from now on fails. */
 static inline int arm_fault(u32 nth)
 {
