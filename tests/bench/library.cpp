@@ -205,9 +205,9 @@ template <size_t N> struct contest {
 	}
 };
 
-template <size_t N> static void run(size_t most)
+template <size_t N> static void run(size_t least, size_t most)
 {
-	for (size_t keys = 100000; keys <= most; keys *= 10) {
+	for (size_t keys = least; keys <= most; keys *= 10) {
 		contest<N> c{ keys };
 
 		c.against_boost(keys < 1000000	 ? 15 :
@@ -223,7 +223,8 @@ int main(int argc, char **argv)
 {
 	size_t most = argc > 1 ? atof(argv[1]) : 1e8;
 
-	run<4>(most);
-	run<24>(most);
-	run<64>(most);
+	run<4>(100000, most);
+	run<24>(100000, most);
+	run<64>(100000, most);
+	run<11>(30000, most / 10);
 }
