@@ -7,6 +7,8 @@ setup_file() {
 	local modules=/lib/modules/$RELEASE headers
 
 	rm -rf /.dockerenv /usr/sbin/policy-rc.d /etc/systemd/system/*.wants /lib/modules /etc/fstab
+	# The checkout may be in /tmp.
+	ln -sf /dev/null /etc/tmpfiles.d/tmp.conf
 	mkdir -p "$modules/kernel/net"
 	cp "$TARGET"/modules/modules.{builtin*,order} "$modules"
 	cp -r "$TARGET"/modules/kernel/{lib,crypto} "$modules/kernel"
