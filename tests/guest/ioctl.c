@@ -199,7 +199,7 @@ TEST(xdp_and_tc_programs_share_a_filter_with_the_ioctls)
 	struct bpf_program *program;
 	struct bpf_object *object;
 
-	if (strcmp(getenv("BLOOM_KERNEL"), "6.12"))
+	if (strcmp(getenv("BLOOM_KERNEL"), "6.12") && strcmp(getenv("BLOOM_KERNEL"), "rt"))
 		skip();
 	start(test);
 	object = bpf_object__open("build/tests/kfuncs.bpf.o");

@@ -147,7 +147,7 @@ send() {
 }
 
 @test "XDP drops listed sources" {
-	if [ "$BLOOM_KERNEL" != 6.12 ]; then
+	if [[ $BLOOM_KERNEL != @(6.12|rt) ]]; then
 		same "$(</sys/module/bloom/parameters/kfuncs)" N
 		return
 	fi
