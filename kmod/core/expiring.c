@@ -18,21 +18,17 @@ unsigned int bloom_expiring_live(const struct bloom_filter *filter, u64 now)
 	return live;
 }
 
-/* No branch depends on one generation's bits, so all their cache misses overlap. */
 bool bloom_expiring_test(const struct bloom_filter *filter, u64 hash, u64 now)
 {
-	const struct bloom_stage *stages = filter->stages;
-	struct bloom_spot spot = bloom_spot(&stages->shape, hash, 0);
-	unsigned int hits = 0, i;
+	const struct bloom_stage *stage = filter->stages;
+	struct bloom_spot spot = bloom_spot(&stage->shape, hash, 0);
 
-#pragma GCC unroll 6
-	for (i = 0; i < BLOOM_GENERATIONS; i++)
-		if (now < bloom_time_read(&stages[i].deadline))
-			hits |= bloom_spot_test(stages[i].words, spot) << i;
-	if (stages->shape.probes > 1)
-		while (hits && !bloom_stage_test_rest(&stages[__ffs64(hits)], hash))
-			hits &= hits - 1;
-	return hits;
+	for (; stage < filter->stages + BLOOM_GENERATIONS; stage++)
+		if (now < bloom_time_read(&stage->deadline) &&
+		    bloom_spot_test(stage->words, spot) &&
+		    (stage->shape.probes == 1 || bloom_stage_test_rest(stage, hash)))
+			return true;
+	return false;
 }
 
 void bloom_expiring_maintain(struct bloom_filter *filter, u64 now)
