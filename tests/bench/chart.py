@@ -16,7 +16,7 @@ BARS = [
     ("syscall", "batch", "BPF map", "Batch ioctl, by instructions"),
     ("packet", "rule in a chain", "nftables rule", "Rule"),
     ("packet", "iptables match", "ipset rule", "iptables match"),
-    ("blocklist", "load", "nftables", "Loading, by instructions"),
+    ("blocklist", "unlisted", "nftables", "Unlisted address"),
     ("library", "batch test,", "Boost.Bloom", "Library batch test"),
     ("library", "batch add,", "Boost.Bloom", "Library batch add"),
     ("cli", "filter", "DCSO bloom", "bloomctl filter"),
