@@ -13,6 +13,7 @@
 #define SMALL_KEY	256
 #define CHUNK_KEYS	1024
 #define CHUNK_BYTES	SZ_64K		/* holds the longest key */
+#define PACKED_BYTES	SZ_16K		/* less will do, and kernels may zero it on each call */
 #define MAX_GAP		256		/* between keys that one copy fetches together */
 
 /* The kernel's copy of a part of a batch. */
@@ -250,7 +251,9 @@ int bloom_chardev_batch(struct bloom *bloom, enum bloom_key_op op, struct bloom_
 	if (bloom_handle_damaged(bloom))
 		return -EUCLEAN;
 	if (!arg->spans) {
-		chunk.max_keys = min(chunk.max_keys, CHUNK_BYTES / arg->key_size);
+		chunk.max_keys = min(chunk.max_keys, PACKED_BYTES / (arg->key_size + 1)) ?: 1;
+		if (chunk.max_keys > BLOOM_BLOCK)
+			chunk.max_keys = round_down(chunk.max_keys, BLOOM_BLOCK);
 		chunk.max_bytes = chunk.max_keys * arg->key_size;
 		span_bytes = 0;
 	}

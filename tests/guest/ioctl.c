@@ -154,6 +154,24 @@ TEST(scattered_spans_agree_with_user_space)
 	kbloom_close(named);
 }
 
+TEST(packed_keys_of_any_size_cross_chunks_whole)
+{
+	static const u32 sizes[] = { 64, 500, 16383, 16384, BLOOM_MAX_KEY };
+	static u8 data[1 << 17];
+	u32 i, count, key;
+
+	start(test);
+	fill_key(data, sizeof(data), 2);
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		count = sizeof(data) / sizes[i];
+		CHECK_EQ(CALL(ADD_BATCH, bloom_ioc_batch, "f", (uintptr_t)data, sizeof(data),
+			      .count = count, .key_size = sizes[i]), 0);
+		for (key = 0; key < count; key++)
+			CHECK_EQ(CALL(TEST, bloom_ioc_key, "f", (uintptr_t)data + key * sizes[i],
+				      sizes[i]), 1);
+	}
+}
+
 TEST(a_refused_batch_says_how_far_it_got)
 {
 	static u32 keys[2 * KEYS];
@@ -270,6 +288,7 @@ SUITE("ioctl",
 	CASE(bad_requests),
 	CASE(a_fault_late_in_a_batch_changes_nothing),
 	CASE(scattered_spans_agree_with_user_space),
+	CASE(packed_keys_of_any_size_cross_chunks_whole),
 	CASE(a_refused_batch_says_how_far_it_got),
 	CASE(bad_rules),
 	CASE(xdp_and_tc_programs_share_a_filter_with_the_ioctls),
