@@ -9,7 +9,8 @@ bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o
 	     sizing.o stage.o survey.o text.o)
 bloom-y += $(addprefix kmod/net/, defrag.o flows.o hook.o kfunc.o names.o packet.o \
 	     reject.o rule.o)
-bloom-y += $(addprefix kmod/parse/, dns.o http.o quic.o quic_crypto.o reader.o tls.o url.o)
+bloom-y += kmod/shared/base/url.o
+bloom-y += $(addprefix kmod/shared/wire/, dns.o http.o quic.o quic_crypto.o reader.o tls.o)
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

@@ -49,7 +49,7 @@ stress: deps
 	@tests/run --stress
 
 fuzz: deps
-	@tests/deps llvm
+	@tests/deps llvm-22
 	@tests/run --fuzz
 
 bench: deps

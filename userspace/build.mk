@@ -5,13 +5,21 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	    -Wmissing-prototypes -Wshadow
 INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Ikmod
-ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
+ALL_CFLAGS = -std=gnu23 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
 	     -fno-strict-aliasing -MMD -MP $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
+
+# The compiler's name and major version, such as "gcc 16". Clang serves fuzzers and cross builds.
+COMPILER := $(shell echo __clang_major__ __GNUC__ | $(CC) -E -P - 2>/dev/null | \
+		    awk '{ print $$1 + 0 ? "clang " $$1 : "gcc " $$2 }')
+LEAST_VERSION := $(if $(filter clang,$(COMPILER)),22,16)
+
+# A packager's own hardening flags take precedence, which is no reason for a warning.
+HARDEN := $(if $(filter gcc,$(COMPILER)),-fhardened -Wno-hardened)
 
 LIB_LIBS := -lsodium -lidn2 -lnettle
 CLI_LIBS := -lz -ljson-c -lpcap -lm -pthread
 
-LIB_SOURCES := $(wildcard kmod/core/*.c kmod/parse/*.c userspace/lib/*.c userspace/lib/*/*.c)
+LIB_SOURCES := $(wildcard kmod/core/*.c kmod/shared/*/*.c userspace/lib/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
 LIB_SOURCES := $(filter-out kmod/core/avx%,$(LIB_SOURCES))
 endif
@@ -21,7 +29,14 @@ CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))
 $(O)/obj/kmod/core/avx2.o: ALL_CFLAGS += -O3 -mavx2
 $(O)/obj/kmod/core/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
-$(O)/obj/%.o: %.c
+$(CLI_OBJECTS): ALL_CFLAGS += $(HARDEN)
+
+.PHONY: compiler
+compiler:
+	@$(if $(shell test 0$(lastword $(COMPILER)) -ge $(LEAST_VERSION) && echo new),:, \
+		$(error bloom needs GCC 16 or later, and $(CC) is $(or $(COMPILER),missing); set CC))
+
+$(O)/obj/%.o: %.c | compiler
 	@mkdir -p $(@D)
 	$(call say,CC,$<)$(CC) $(ALL_CFLAGS) -c -o $@ $<
 
@@ -38,7 +53,7 @@ $(O)/libkbloom.so: $(O)/libkbloom.so.0
 link = $(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIB_LIBS)
 
 $(O)/bloomctl: $(CLI_OBJECTS) $(O)/libkbloom.a
-	$(link) $(CLI_LIBS)
+	$(link) $(HARDEN) $(CLI_LIBS)
 
 # One library has the match and the target.
 $(O)/xtables/libxt_bloom.so: $(O)/obj/userspace/xtables/libxt_bloom.o
@@ -54,8 +69,8 @@ $(O)/examples/xdp_block: $(O)/obj/userspace/examples/xdp_block.o $(O)/libkbloom.
 $(O)/examples/%.bpf.o: userspace/examples/%.bpf.c userspace/examples/bloom_kfuncs.h
 	$(bpf)
 
-bpf = $(call say,BPF,$<)mkdir -p $(@D) && clang -target bpf -O2 -g -Wall -Werror \
-	-Iuserspace/examples -idirafter /usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+bpf = $(call say,BPF,$<)mkdir -p $(@D) && clang-22 -target bpf -std=gnu23 -O2 -g -Wall -Werror \
+	-Iuserspace/examples -idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
 
 tools: $(O)/bloomctl $(O)/libkbloom.so $(O)/xtables/libxt_bloom.so
 examples: $(addprefix $(O)/examples/,seen xdp_block xdp_block.bpf.o)

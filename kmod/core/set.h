@@ -12,7 +12,7 @@
 #define BLOOM_CORE_SET_H
 
 #include "hash.h"
-#include "parse/url.h"
+#include "shared/base/url.h"
 #include "stage.h"
 
 #define BLOOM_MAX_ENTRIES	(1U << 28)	/* in one table */

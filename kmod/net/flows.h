@@ -3,7 +3,7 @@
 #ifndef BLOOM_NET_FLOWS_H
 #define BLOOM_NET_FLOWS_H
 
-#include "parse/flow.h"
+#include "shared/wire/flow.h"
 
 struct bloom_flows;
 struct net;

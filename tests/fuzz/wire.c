@@ -5,8 +5,8 @@
 #include "fuzz.h"
 #include "model/hello.h"
 #include "model/random.h"
-#include "parse/flow.h"
-#include "parse/quic_crypto.h"
+#include "shared/wire/flow.h"
+#include "shared/wire/quic_crypto.h"
 
 #define START 0xffffff00U
 

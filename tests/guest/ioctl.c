@@ -193,6 +193,7 @@ TEST(a_refused_batch_says_how_far_it_got)
 
 TEST(bad_rules)
 {
+	struct bloom_rule_spec unterminated = { "f", .matches = 1 };
 	u32 i;
 
 	start(test);
@@ -201,7 +202,8 @@ TEST(bad_rules)
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1 << 20), -EINVAL);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .hook = 3), -EINVAL);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .mark = 1), -EINVAL);
-	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", "sixteen-letters!", .matches = 1), -EINVAL);
+	memset(unterminated.interface, 'x', sizeof(unterminated.interface));
+	CHECK_EQ(call(BLOOM_IOC_RULE_ADD, &unterminated), -EINVAL);
 	CHECK_EQ(CALL(RULE_REMOVE, bloom_rule_spec, .id = 0), -ENOENT);
 	CHECK_EQ(CALL(RULE_NEXT, bloom_rule_spec), -ENOENT);
 	for (i = 1; i <= BLOOM_MAX_RULES + 1; i++)

@@ -2,7 +2,7 @@
 /* Names on the wire, however the bytes are cut and ordered. */
 #include "check.h"
 #include "hello.h"
-#include "parse/flow.h"
+#include "shared/wire/flow.h"
 
 #define START 0xffffff00U	/* so that sequence numbers wrap */
 

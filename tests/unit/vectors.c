@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "model/check.h"
-#include "parse/quic_crypto.h"
-#include "parse/reader.h"
+#include "shared/wire/quic_crypto.h"
+#include "shared/wire/reader.h"
 
 static size_t from_hex(u8 *bytes, const char *hex)
 {

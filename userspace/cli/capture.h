@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_CAPTURE_H
 #define BLOOMCTL_CAPTURE_H
 
-#include "parse/flow.h"
+#include "shared/wire/flow.h"
 
 #define CAPTURE_DATAGRAMS 64
 

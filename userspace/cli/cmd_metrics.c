@@ -3,7 +3,7 @@
 #include "buffer.h"
 #include "cli.h"
 #include "core/fields.h"
-#include "parse/url.h"
+#include "shared/base/url.h"
 #include "words.h"
 
 #define FILTERS	((1 << BLOOM_KIND_BLOCKLIST) - 1)

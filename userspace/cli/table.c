@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* CSV is split here rather than by a library, because "filter" needs each row's own bytes. */
-#include "parse/url.h"
+#include "shared/base/url.h"
 #include "table.h"
 
 /* Rows in which the header, or the key's field, must turn up. */

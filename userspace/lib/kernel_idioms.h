@@ -6,7 +6,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <linux/types.h>
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ typedef long long s64;
 #define noinline		__attribute__((__noinline__))
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
 #define __noreturn		__attribute__((__noreturn__))
-#define __uninitialized
+#define __uninitialized		__attribute__((__uninitialized__))
 
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)

@@ -4,8 +4,8 @@
  * reader->next, at least one, and returns how many it took. It may take more, to
  * skip what has yet to come.
  */
-#ifndef BLOOM_PARSE_PARSERS_H
-#define BLOOM_PARSE_PARSERS_H
+#ifndef BLOOM_WIRE_PARSERS_H
+#define BLOOM_WIRE_PARSERS_H
 
 #include "reader.h"
 
@@ -38,4 +38,4 @@ void bloom_reader_finish(struct bloom_reader *reader, enum bloom_reader_state st
 /* Stops reading, and with @unreadable counts that. */
 void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable);
 
-#endif /* BLOOM_PARSE_PARSERS_H */
+#endif /* BLOOM_WIRE_PARSERS_H */

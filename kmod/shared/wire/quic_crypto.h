@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* The protection of a client's Initial packets (RFC 9001, 5; RFC 9369, 3.3). It is no secret. */
-#ifndef BLOOM_PARSE_QUIC_CRYPTO_H
-#define BLOOM_PARSE_QUIC_CRYPTO_H
+#ifndef BLOOM_WIRE_QUIC_CRYPTO_H
+#define BLOOM_WIRE_QUIC_CRYPTO_H
 
 #include "port.h"
 
@@ -31,4 +31,4 @@ void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid,
 u32 bloom_quic_open(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
 		    u8 *packet, u32 number_at, u32 len);
 
-#endif /* BLOOM_PARSE_QUIC_CRYPTO_H */
+#endif /* BLOOM_WIRE_QUIC_CRYPTO_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Addresses of both families as one number. */
-#ifndef BLOOM_PARSE_ADDRESS_H
-#define BLOOM_PARSE_ADDRESS_H
+#ifndef BLOOM_BASE_ADDRESS_H
+#define BLOOM_BASE_ADDRESS_H
 
 #include "port.h"
 
@@ -93,4 +93,4 @@ static inline bool bloom_parse_addr(const char *text, size_t len, struct bloom_a
 	return true;
 }
 
-#endif /* BLOOM_PARSE_ADDRESS_H */
+#endif /* BLOOM_BASE_ADDRESS_H */

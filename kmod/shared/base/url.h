@@ -3,8 +3,8 @@
  * The canonical form of names and URLs: Safe Browsing's, without the scheme and
  * before its last step, which escapes bytes again only for printing.
  */
-#ifndef BLOOM_PARSE_URL_H
-#define BLOOM_PARSE_URL_H
+#ifndef BLOOM_BASE_URL_H
+#define BLOOM_BASE_URL_H
 
 #include "address.h"
 
@@ -70,4 +70,4 @@ bool bloom_parse_url(struct bloom_url *url, const char *text, size_t len, u8 *sc
 /* The same, but an address, or a host with neither scheme nor path, is no URL. */
 bool bloom_parse_query(struct bloom_url *url, const char *text, size_t len, u8 *scratch);
 
-#endif /* BLOOM_PARSE_URL_H */
+#endif /* BLOOM_BASE_URL_H */

@@ -8,10 +8,10 @@
  * that overlaps it, gives the name again: so every rule sees it, and if a rule
  * drops it the server is left with a hole that is never filled.
  */
-#ifndef BLOOM_PARSE_READER_H
-#define BLOOM_PARSE_READER_H
+#ifndef BLOOM_WIRE_READER_H
+#define BLOOM_WIRE_READER_H
 
-#include "url.h"
+#include "shared/base/url.h"
 
 #define BLOOM_DNS_PORT		53
 #define BLOOM_MAX_TARGET	16384	/* of a request; the rest is ignored */
@@ -197,4 +197,4 @@ void bloom_reader_quic(struct bloom_reader *reader, const struct bloom_segment *
 /* dns.c: a datagram needs no reader. */
 void bloom_read_dns(const struct bloom_segment *segment, struct bloom_seeker *seeker);
 
-#endif /* BLOOM_PARSE_READER_H */
+#endif /* BLOOM_WIRE_READER_H */

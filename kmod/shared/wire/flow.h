@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Which packets get a reader. The module and "scan" each keep them in a table of their own. */
-#ifndef BLOOM_PARSE_FLOW_H
-#define BLOOM_PARSE_FLOW_H
+#ifndef BLOOM_WIRE_FLOW_H
+#define BLOOM_WIRE_FLOW_H
 
 #include "reader.h"
 
@@ -66,4 +66,4 @@ static inline void bloom_flow_read(struct bloom_reader *reader, const struct blo
 		bloom_reader_quic(reader, segment, seeker);
 }
 
-#endif /* BLOOM_PARSE_FLOW_H */
+#endif /* BLOOM_WIRE_FLOW_H */
