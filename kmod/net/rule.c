@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
 #include <linux/netfilter_ipv4.h>
 #include <net/netns/generic.h>
 
@@ -56,6 +57,8 @@ static struct bloom_rule *create_rule(struct net *net, const struct bloom_rule_s
 	strscpy_pad(rule->spec.interface, spec->interface, sizeof(spec->interface));
 	ratelimit_default_init(&rule->log_limit);
 	ratelimit_set_flags(&rule->log_limit, RATELIMIT_MSG_ON_RELEASE);
+	/* Each rule holds the module, so that rmmod fails rather than open the firewall. */
+	__module_get(THIS_MODULE);
 	return rule;
 
 free_matcher:
@@ -74,6 +77,7 @@ static void free_rule(struct bloom_rule *rule)
 	bloom_matcher_free(rule->matcher);
 	free_percpu(rule->stats);
 	kfree(rule);
+	module_put(THIS_MODULE);
 }
 
 static void count_rule(struct ruleset *set, const struct bloom_rule *rule, int change)

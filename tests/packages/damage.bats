@@ -10,7 +10,7 @@ load common
 
 @test "a module that was loaded again does not wipe what is saved" {
 	iptables -F
-	until modprobe -r xt_bloom bloom; do sleep 0.2; done
+	"$TOP/tests/guest/unload"
 	modprobe bloom
 	refuses "module was unloaded" bloomctl save
 	systemctl restart bloom

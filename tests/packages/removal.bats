@@ -29,7 +29,7 @@ load common
 
 	systemctl stop bloom
 	iptables -F
-	until modprobe -r xt_bloom bloom; do sleep 0.2; done
+	"$TOP/tests/guest/unload"
 	echo 1 >/sys/module/module/parameters/sig_enforce
 	modprobe bloom 2>&1 | grep -i key
 	refuses "mokutil --import" bloomctl list

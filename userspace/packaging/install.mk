@@ -9,10 +9,12 @@ LIBDIR ?= $(PREFIX)/lib
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 
-# DKMS and iptables each look in one place. Under any other prefix, the system is left alone.
+# DKMS, iptables and netfilter-persistent each look in one place. Under any other prefix, the
+# system is left alone.
 system := $(filter /usr /usr/local,$(PREFIX))
 SOURCEDIR ?= $(if $(system),/usr,$(PREFIX))/src/bloom-$(VERSION)
 XTLIBDIR ?= $(if $(system),$(shell pkg-config --variable=xtlibdir xtables),$(LIBDIR)/xtables)
+PLUGINDIR ?= $(if $(system),/usr,$(PREFIX))/share/netfilter-persistent/plugins.d
 setup = $(if $(DESTDIR),,$(if $(system),$(PACKAGING)/setup $1 $(VERSION)))
 
 PAGES := $(basename $(notdir $(wildcard userspace/man/*.scd)))
@@ -23,6 +25,7 @@ into = $(foreach file,$2,$(file):$1/$(notdir $(file)))
 PROGRAMS = \
 	$(call into,$(PREFIX)/bin,$(O)/bloomctl) \
 	$(call into,$(PREFIX)/sbin,$(PACKAGING)/bloom-refresh) \
+	$(call into,$(PLUGINDIR),$(PACKAGING)/30-bloom) \
 	$(call into,$(SOURCEDIR)/$(PACKAGING),$(PACKAGING)/keep-symbols)
 FILES = \
 	$(call into,$(LIBDIR),$(O)/libkbloom.so.0 $(O)/libkbloom.a) \
