@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-subdir-ccflags-y := -I$(src)/kmod/include -I$(src)/kmod
+subdir-ccflags-y := -I$(src)/kmod/include -I$(src)/kmod -I$(obj)
+# This has been the kernel's own dialect since 6.5.
+subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 obj-m := bloom.o
 bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_keys.o handle.o \
@@ -25,3 +27,16 @@ CFLAGS_kmod/core/avx512.o := -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
 ifdef BLOOM_TESTS
 include $(src)/tests/Kbuild
 endif
+
+# kmod/features.c explains this. Whether a symbol is exported is beyond a compiler to say.
+filechk_features = LC_ALL=C $(CC) $(c_flags) -fdiagnostics-color=never \
+	-fsyntax-only $< 2>&1 | \
+	sed -n 's/^\(BLOOM_LACKS_[A-Z0-9_]*\):.*/$(pound)define \1/p' | sort -u; \
+	grep -qsw int_active_memcg $(objtree)/Module.symvers || \
+	echo '$(pound)define BLOOM_LACKS_INT_ACTIVE_MEMCG'
+
+$(obj)/bloom_features.h: $(src)/kmod/features.c FORCE
+	$(call filechk,features)
+
+$(addprefix $(obj)/,$(bloom-y) $(xt_bloom-y) $(bloom_bench-y)): $(obj)/bloom_features.h
+clean-files := bloom_features.h

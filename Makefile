@@ -19,5 +19,5 @@ include userspace/packaging/install.mk
 -include tests/build.mk
 
 clean:
-	rm -rf $(O) *.ko *.o *.mod *.mod.c .*.cmd .*.o Module.symvers modules.order
+	rm -rf $(O) *.ko *.o *.mod *.mod.c .*.cmd .*.o Module.symvers modules.order bloom_features.h
 	find kmod -name '*.o' -delete -o -name '.*.cmd' -delete

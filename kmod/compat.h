@@ -1,25 +1,81 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the kernels that the module builds for. */
+/*
+ * Every difference between the kernels that the module builds for, which are 5.10 and later.
+ *
+ * The module is written for the newest kernel, and this header supplies what an older one lacks.
+ * features.c finds that out; nothing tests a version number.
+ */
 #ifndef BLOOM_COMPAT_H
 #define BLOOM_COMPAT_H
 
+#include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/percpu.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
-#include <asm/unaligned.h>
-#else
+#include "bloom_features.h"
+
+#if __has_include(<linux/unaligned.h>)
 #include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#if __has_include(<crypto/sha2.h>)
+#include <crypto/sha2.h>
+#else
+#include <crypto/sha.h>
+#endif
+
+/* Calls @send, which is nf_send_reset() or nf_send_reset6(). */
+#ifdef BLOOM_LACKS_RESET_SOCKET
+#define bloom_send_reset(send, net, sk, skb, hook)	(send)(net, skb, hook)
+#else
+#define bloom_send_reset(send, net, sk, skb, hook)	(send)(net, sk, skb, hook)
+#endif
+
+/* The older calls take an int for the size, and no caller passes more than a megabyte. */
+#ifdef BLOOM_LACKS_FAULT_IN_READABLE
+#include <linux/pagemap.h>
+#define fault_in_readable	fault_in_pages_readable
+#define fault_in_writeable	fault_in_pages_writeable
+#endif
+
+#ifdef BLOOM_LACKS_VMALLOC_HUGE
+#define vmalloc_huge __vmalloc
+#endif
+
+#ifdef BLOOM_LACKS_KMALLOC_SIZE_ROUNDUP
+#define kmalloc_size_roundup(size) roundup_pow_of_two(max_t(size_t, size, 8))
+#endif
+
+/* set_active_memcg() needs that variable in interrupts, from which the module never calls it. */
+#if defined(BLOOM_LACKS_INT_ACTIVE_MEMCG) && defined(CONFIG_MEMCG)
+#include <linux/sched/mm.h>
+#define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
+#endif
+
+#ifdef BLOOM_LACKS_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
+#ifdef BLOOM_LACKS_AES_ENCKEY
+#define aes_enckey		crypto_aes_ctx
+#define aes_prepareenckey	aes_expandkey
+#endif
+
+/* What a class's namespace operation takes, and what it returns for a network namespace. */
+#ifdef BLOOM_LACKS_CLASS_CONST_DEVICE
 #define bloom_class_device struct device
 #else
 #define bloom_class_device const struct device
 #endif
 
-#if defined(CONFIG_DEBUG_INFO_BTF_MODULES) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 9, 0)
-#define BLOOM_HAS_KFUNCS
+#ifdef BLOOM_LACKS_CLASS_NS_COMMON
+#define bloom_class_tag		void
+#define bloom_class_tag_of(net)	(net)
+#else
+#define bloom_class_tag		struct ns_common
+#define bloom_class_tag_of(net)	(&(net)->ns)
 #endif
 
 #ifndef __uninitialized

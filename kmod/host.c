@@ -22,7 +22,7 @@ void bloom_host_kick(struct bloom_host *host)
 {
 	/* Without memory, every packet would start another attempt to get it. */
 	if (!work_pending(&host->work) && jiffies - READ_ONCE(host->failed_at) >= HZ)
-		queue_work(system_unbound_wq, &host->work);
+		queue_work(system_dfl_wq, &host->work);
 }
 
 void bloom_host_init(struct bloom_host *host, struct bloom_payer *payer)

@@ -4,7 +4,6 @@
 #define BLOOM_PORT_H
 
 #include <crypto/aes.h>
-#include <crypto/sha2.h>
 #include <linux/atomic.h>
 #include <linux/err.h>
 #include <linux/inet.h>
@@ -129,10 +128,10 @@ struct bloom_checksum {
 #define bloom_checksum_value(sum)		xxh64_digest(&(sum)->state)
 
 struct bloom_aes {
-	struct crypto_aes_ctx context;
+	struct aes_enckey context;
 };
 
-#define bloom_aes_init(aes, key)		aes_expandkey(&(aes)->context, key, AES_KEYSIZE_128)
+#define bloom_aes_init(aes, key)	aes_prepareenckey(&(aes)->context, key, AES_KEYSIZE_128)
 #define bloom_aes_encrypt(aes, to, from)	aes_encrypt(&(aes)->context, to, from)
 #define bloom_sha256(data, len, hash)		sha256(data, len, hash)
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
+#include <net/net_namespace.h>
 #include <net/netns/generic.h>
 
 #include "budget.h"

@@ -62,11 +62,11 @@ static struct attribute *flag_attrs[] = { &dev_attr_damaged.attr, NULL };
 static const struct attribute_group flag_group = { .attrs = flag_attrs };
 static const struct attribute_group *groups[] = { &field_group, &flag_group, NULL };
 
-static const void *device_namespace(bloom_class_device *device)
+static const bloom_class_tag *device_namespace(bloom_class_device *device)
 {
 	const struct bloom *bloom = dev_get_drvdata(device);
 
-	return bloom->net;
+	return bloom_class_tag_of(bloom->net);
 }
 
 static struct class bloom_class = {

@@ -22,6 +22,13 @@ typedef u32 four_t __attribute__((vector_size(16)));
 	result;									\
 })
 
+/* Kernels are still built with GCC 10 and 11, which have only the second form. */
+#if __has_builtin(__builtin_shufflevector)
+#define SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)
+#else
+#define SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (lanes_t){ __VA_ARGS__ })
+#endif
+
 /* A load reads this far beyond the last byte that it needs. */
 #define OVERREAD 15
 
@@ -100,8 +107,8 @@ static __always_inline void finish(struct triple s, u64 *hashes)
 	lanes_t low, high;
 
 	__jhash_final(s.a, s.b, s.c);
-	low = __builtin_shufflevector(s.b, s.c, INTERLEAVE_LOW);
-	high = __builtin_shufflevector(s.b, s.c, INTERLEAVE_HIGH);
+	low = SHUFFLE(s.b, s.c, INTERLEAVE_LOW);
+	high = SHUFFLE(s.b, s.c, INTERLEAVE_HIGH);
 	__builtin_memcpy(hashes, &low, sizeof(low));
 	__builtin_memcpy(hashes + LANES / 2, &high, sizeof(high));
 }

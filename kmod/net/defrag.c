@@ -5,6 +5,7 @@
 #include <net/netfilter/ipv4/nf_defrag_ipv4.h>
 #include <net/netfilter/ipv6/nf_defrag_ipv6.h>
 
+#include "compat.h"
 #include "defrag.h"
 
 /* A family's module is held through its enable function. */
@@ -17,6 +18,10 @@
 	ret;										\
 })
 
+#ifdef BLOOM_LACKS_DEFRAG_DISABLE
+/* Such a kernel goes on reassembling until the namespace or the family's module is gone. */
+#define DEFRAG_PUT(family, net) symbol_put(nf_defrag_##family##_enable)
+#else
 #define DEFRAG_PUT(family, net) do {							\
 	__auto_type disable = symbol_get(nf_defrag_##family##_disable);			\
 											\
@@ -24,6 +29,7 @@
 	symbol_put(nf_defrag_##family##_disable);					\
 	symbol_put(nf_defrag_##family##_enable);					\
 } while (0)
+#endif
 
 int bloom_defrag_get(struct net *net)
 {

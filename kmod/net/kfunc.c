@@ -17,7 +17,7 @@ static const struct kernel_param_ops report_only = { .get = param_get_bool };
 module_param_cb(kfuncs, &report_only, &kfuncs, 0444);
 MODULE_PARM_DESC(kfuncs, "Shows whether BPF programs can call the module; cannot be set");
 
-#ifdef BLOOM_HAS_KFUNCS
+#ifndef BLOOM_LACKS_KFUNCS
 enum operation { TEST, ADD, CHECK };
 
 static __always_inline int check_address(struct bloom *bloom, const void *addr, u32 size)
@@ -91,20 +91,21 @@ __bpf_kfunc int bpf_skb_bloom_check(struct __sk_buff *ctx, u64 id, const void *a
 
 __bpf_kfunc_end_defs();
 
-/* The verifier matches each context type to its kind of program. */
-BTF_KFUNCS_START(bloom_kfunc_ids)
+BTF_KFUNCS_START(xdp_kfunc_ids)
 BTF_ID_FLAGS(func, bpf_xdp_bloom_test)
 BTF_ID_FLAGS(func, bpf_xdp_bloom_add)
 BTF_ID_FLAGS(func, bpf_xdp_bloom_check)
+BTF_KFUNCS_END(xdp_kfunc_ids)
+
+BTF_KFUNCS_START(tc_kfunc_ids)
 BTF_ID_FLAGS(func, bpf_skb_bloom_test)
 BTF_ID_FLAGS(func, bpf_skb_bloom_add)
 BTF_ID_FLAGS(func, bpf_skb_bloom_check)
-BTF_KFUNCS_END(bloom_kfunc_ids)
+BTF_KFUNCS_END(tc_kfunc_ids)
 
-static const struct btf_kfunc_id_set kfunc_set = {
-	.owner = THIS_MODULE,
-	.set = &bloom_kfunc_ids,
-};
+/* Each kind of program is offered only the calls that take its own context. */
+static const struct btf_kfunc_id_set xdp_kfuncs = { .owner = THIS_MODULE, .set = &xdp_kfunc_ids };
+static const struct btf_kfunc_id_set tc_kfuncs = { .owner = THIS_MODULE, .set = &tc_kfunc_ids };
 
 int bloom_kfuncs_init(void)
 {
@@ -113,10 +114,14 @@ int bloom_kfuncs_init(void)
 	/* A module built without BTF would register with success, and to no effect. */
 	if (!THIS_MODULE->btf_data_size)
 		return 0;
-	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &kfunc_set) ?:
-	      register_btf_kfunc_id_set(BPF_PROG_TYPE_SCHED_CLS, &kfunc_set);
-	kfuncs = !err;
-	return err;
+	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &xdp_kfuncs);
+	if (err)
+		return err;
+	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_SCHED_CLS, &tc_kfuncs);
+	if (err)
+		return err;
+	kfuncs = true;
+	return 0;
 }
 #else
 int bloom_kfuncs_init(void)

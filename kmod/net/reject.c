@@ -77,11 +77,11 @@ void bloom_reject(struct sk_buff *skb, const struct nf_hook_state *state)
 	bool tcp = tcp_flags(skb, state->pf) >= 0;
 
 	if (state->pf == NFPROTO_IPV4 && tcp)
-		READ_ONCE(send_reset4)(state->net, state->sk, skb, state->hook);
+		bloom_send_reset(READ_ONCE(send_reset4), state->net, state->sk, skb, state->hook);
 	else if (state->pf == NFPROTO_IPV4)
 		READ_ONCE(send_unreach4)(skb, ICMP_PKT_FILTERED, state->hook);
 	else if (tcp)
-		READ_ONCE(send_reset6)(state->net, state->sk, skb, state->hook);
+		bloom_send_reset(READ_ONCE(send_reset6), state->net, state->sk, skb, state->hook);
 	else
 		READ_ONCE(send_unreach6)(state->net, skb, ICMPV6_ADM_PROHIBITED, state->hook);
 }

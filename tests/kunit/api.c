@@ -199,8 +199,10 @@ static struct writer *start_writers(test_context *test, struct bloom *bloom, boo
 		writers[i].bloom = bloom;
 		writers[i].first = same_keys ? 0 : i;
 		writers[i].step = same_keys ? 1 : WRITERS;
-		writers[i].task = kthread_run_on_cpu(write_keys, &writers[i], i, "bloom-test/%u");
+		writers[i].task = kthread_create(write_keys, &writers[i], "bloom-test/%d", i);
 		CHECK(!IS_ERR(writers[i].task));
+		kthread_bind(writers[i].task, i);
+		wake_up_process(writers[i].task);
 	}
 	return writers;
 }

@@ -34,7 +34,7 @@ static void check_waits(test_context *test, struct change *change, int (*make)(s
 	change->begun = false;
 	change->done = false;
 	rcu_read_lock();
-	queue_work(system_unbound_wq, &change->work);
+	queue_work(system_dfl_wq, &change->work);
 	while (!READ_ONCE(change->begun))
 		cpu_relax();
 	mdelay(200);

@@ -2,14 +2,14 @@
 /* HMAC and GCM are built here on SHA-256 and AES, as the kernel's own may sleep to take a key. */
 #include "quic_crypto.h"
 
-#define HASH_SIZE	32
+#define HASH_LEN	32
 #define HASH_BLOCK	64
 #define BLOCK		16
 
 /* Neither @key nor @data is longer than a hash. */
 static void hmac(u8 *mac, const u8 *key, size_t key_len, const u8 *data, size_t len)
 {
-	u8 buffer[HASH_BLOCK + HASH_SIZE] = {};
+	u8 buffer[HASH_BLOCK + HASH_LEN] = {};
 	size_t i;
 
 	memcpy(buffer, key, key_len);
@@ -20,19 +20,19 @@ static void hmac(u8 *mac, const u8 *key, size_t key_len, const u8 *data, size_t 
 
 	for (i = 0; i < HASH_BLOCK; i++)
 		buffer[i] ^= 0x36 ^ 0x5c;
-	memcpy(buffer + HASH_BLOCK, mac, HASH_SIZE);
+	memcpy(buffer + HASH_BLOCK, mac, HASH_LEN);
 	bloom_sha256(buffer, sizeof(buffer), mac);
 }
 
 /* HKDF-Expand-Label, of one block and with no context. */
 static void expand(u8 *to, size_t len, const u8 *secret, const char *prefix, const char *label)
 {
-	u8 info[HASH_SIZE] = { 0, len }, mac[HASH_SIZE];
+	u8 info[HASH_LEN] = { 0, len }, mac[HASH_LEN];
 	int n = snprintf((char *)info + 3, sizeof(info) - 3, "tls13 %s %s", prefix, label);
 
 	info[2] = n;
 	info[n + 4] = 1;
-	hmac(mac, secret, HASH_SIZE, info, n + 5);
+	hmac(mac, secret, HASH_LEN, info, n + 5);
 	memcpy(to, mac, len);
 }
 
@@ -45,7 +45,7 @@ void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid,
 		  0x81, 0xbe, 0x6e, 0x26, 0x9d, 0xcb, 0xf9, 0xbd, 0x2e, 0xd9 },
 	};
 	const char *prefix = version == BLOOM_QUIC_V2 ? "quicv2" : "quic";
-	u8 secret[HASH_SIZE];
+	u8 secret[HASH_LEN];
 
 	hmac(secret, salts[version == BLOOM_QUIC_V2], sizeof(*salts), cid, cid_len);
 	expand(secret, sizeof(secret), secret, "client", "in");
