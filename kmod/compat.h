@@ -14,13 +14,13 @@
 
 #include "bloom_features.h"
 
-#if __has_include(<linux/unaligned.h>)
+#if __has_include("linux/unaligned.h")
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include(<crypto/sha2.h>)
+#if __has_include("crypto/sha2.h")
 #include <crypto/sha2.h>
 #else
 #include <crypto/sha.h>

@@ -4,9 +4,10 @@
  *
  * This file is not part of the module. Kbuild compiles it once and reads the errors: each
  * #line names the code below it, and an error there defines that name in bloom_features.h,
- * for compat.h. A probe is a function of its own, and must parse on every kernel.
+ * for compat.h. A probe must parse on every kernel, or its error would spread to the next.
  */
 #include <crypto/aes.h>
+#include <linux/bpf.h>
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <linux/device.h>
@@ -20,8 +21,7 @@
 #define PROBE(name, expression) \
 	static void __maybe_unused probe_##name(void) { (void)(expression); }
 
-extern struct class class;
-extern const struct device device;
+#define NAMESPACE_OP (((struct class *)NULL)->namespace)
 
 #line 1 "BLOOM_LACKS_RESET_SOCKET"
 PROBE(reset_socket, nf_send_reset(NULL, NULL, NULL, 0))
@@ -45,10 +45,10 @@ PROBE(system_dfl_wq, system_dfl_wq)
 PROBE(aes_enckey, sizeof(struct aes_enckey))
 
 #line 1 "BLOOM_LACKS_CLASS_CONST_DEVICE"
-static_assert(__same_type(class.namespace, typeof(class.namespace(NULL)) (*)(typeof(&device))));
+static_assert(__same_type(NAMESPACE_OP, typeof(NAMESPACE_OP(NULL)) (*)(const struct device *)));
 
 #line 1 "BLOOM_LACKS_CLASS_NS_COMMON"
-static_assert(__same_type(class.namespace(NULL), const struct ns_common *));
+static_assert(__same_type(NAMESPACE_OP(NULL), const struct ns_common *));
 
 #line 1 "BLOOM_LACKS_KFUNCS"
 #if !defined(CONFIG_DEBUG_INFO_BTF_MODULES) || !defined(BTF_KFUNCS_START) || \

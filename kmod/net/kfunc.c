@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls for XDP and TC programs. userspace/examples/bloom_kfuncs.h describes them. */
 #include <linux/bloom.h>
+#include <linux/bpf.h>
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <linux/module.h>
