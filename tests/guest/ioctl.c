@@ -219,7 +219,8 @@ TEST(xdp_and_tc_programs_share_a_filter_with_the_ioctls)
 	struct bpf_program *program;
 	struct bpf_object *object;
 
-	if (strcmp(getenv("BLOOM_KERNEL"), "6.12") && strcmp(getenv("BLOOM_KERNEL"), "rt"))
+	/* The kernel has the module's types wherever programs can call it. */
+	if (access("/sys/kernel/btf/bloom", F_OK))
 		skip();
 	start(test);
 	object = bpf_object__open("build/tests/kfuncs.bpf.o");

@@ -147,10 +147,11 @@ send() {
 }
 
 @test "XDP drops listed sources" {
-	if [[ $BLOOM_KERNEL != @(6.12|rt) ]]; then
+	if [ ! -e /sys/kernel/btf/bloom ]; then
 		same "$(</sys/module/bloom/parameters/kfuncs)" N
-		return
+		skip "this kernel gives modules no BTF"
 	fi
+	same "$(</sys/module/bloom/parameters/kfuncs)" Y
 	on router "$TOP"/build/examples/xdp_block{,.bpf.o} lan bad
 	blocks_sources $SILENT 203.0.113.2 2001:db8:2::2
 	ip -n router link set lan xdp off
