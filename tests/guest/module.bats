@@ -56,9 +56,9 @@ CAPS=/sys/module/bloom/parameters
 	echo 30M >$group/memory.max
 	refuses "out of memory" sh -c "echo 0 >$group/cgroup.procs; bloomctl create $A --capacity 1e8"
 	sh -c "echo 0 >$group/cgroup.procs; bloomctl create $A --grow --capacity 1e5 --error 1e-9"
-	before=$(awk '$1 == "vmalloc" { print $2 }' $group/memory.stat)
+	before=$(<$group/memory.current)
 	seq 110000 | bloomctl add "$A"
-	[ "$(awk '$1 == "vmalloc" { print $2 }' $group/memory.stat)" -gt $((before + 2000000)) ]
+	[ "$(<$group/memory.current)" -gt $((before + 2000000)) ]
 	grep -x "oom_kill 0" $group/memory.events
 	bloomctl destroy "$A"
 }

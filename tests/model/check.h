@@ -9,6 +9,7 @@
 
 #ifdef __KERNEL__
 #include <kunit/test.h>
+#include <linux/moduleparam.h>
 
 #include "registry.h"
 
@@ -20,7 +21,24 @@
 #define SUITE(title, ...)								\
 	static struct kunit_case cases[] = { __VA_ARGS__, {} };				\
 	static struct kunit_suite suite = { .name = "bloom-" title, .test_cases = cases };	\
-	kunit_test_suite(suite)
+	REGISTER_SUITE(title)
+
+#if IS_ENABLED(CONFIG_KUNIT)
+#define REGISTER_SUITE(title)	kunit_test_suite(suite)
+#else
+/*
+ * A kernel that was built without KUnit does not look for suites in a module. So each suite is
+ * a module parameter, kunit-TITLE.run, and writing to that runs it under tests/vm/kunit's module.
+ */
+static inline int run_suite(const char *value, const struct kernel_param *param)
+{
+	return kunit_run_tests(param->arg);
+}
+
+#define REGISTER_SUITE(title)							\
+	static const struct kernel_param_ops suite_ops = { .set = run_suite };	\
+	__module_param_call("kunit-" title ".", run, &suite_ops, &suite, 0200, -1, 0)
+#endif
 
 /* The kernel's tests run in an emulator, under KASAN. */
 #define SCALED(kernel, user)	(kernel)
