@@ -1,13 +1,27 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2034
-# The stages use only what the packages installed. $TARGET is the folder of their kernel.
+# The stages use only what the packages installed. $FIRST and $NEWEST are kernel releases.
 
 BLOOM_BUILD=/usr/bin
 load ../cli/common
-RELEASE=$(basename "$(realpath "$TARGET/modules")")
+export CCACHE_DIR=$WORK/ccache DEBIAN_KERNEL_USE_CCACHE=1
 
 setup() {
 	cd /root || return
+}
+
+dkms_name() {
+	basename /usr/src/bloom-* | tr - /
+}
+
+# built_for RELEASE: DKMS has installed both modules for that kernel, and gave no warning.
+built_for() {
+	local module
+
+	for module in bloom xt_bloom; do
+		[[ $(modinfo -k "$1" -F vermagic $module) == "$1 "* ]] || return
+	done
+	same "$(grep -i 'warning:' "/var/lib/dkms/$(dkms_name)/$1"/*/log/make.log 2>&1)" ""
 }
 
 # Prints the commands under a heading of the README.

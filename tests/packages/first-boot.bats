@@ -43,7 +43,7 @@ load common
 	netfilter-persistent save
 	insmod bloom_example.ko filter=numbers
 	rmmod bloom_example
-	bloomctl metrics | "$EXTRAS/usr/bin/promtool" check metrics
+	bloomctl metrics | "$WORK/promtool" check metrics
 	man -w bloomctl bloom-refresh iptables-bloom libkbloom 4 bloom
 	# shellcheck source=userspace/packaging/completion.bash
 	. /usr/share/bash-completion/completions/bloomctl

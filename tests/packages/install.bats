@@ -2,23 +2,12 @@
 # SPDX-License-Identifier: MIT
 load common
 
-# Makes a plain server of the host's files, with the few modules that depmod need read.
 setup_file() {
-	local modules=/lib/modules/$RELEASE headers
-
-	rm -rf /.dockerenv /usr/sbin/policy-rc.d /etc/systemd/system/*.wants /lib/modules /etc/fstab
+	systemd-machine-id-setup
 	# The checkout may be in /tmp.
 	ln -sf /dev/null /etc/tmpfiles.d/tmp.conf
-	mkdir -p "$modules/kernel/net"
-	cp "$TARGET"/modules/modules.{builtin*,order} "$modules"
-	cp -r "$TARGET"/modules/kernel/{lib,crypto} "$modules/kernel"
-	cp -r "$TARGET"/modules/kernel/net/{netfilter,ipv4,ipv6} "$modules/kernel/net"
-	headers=$(realpath "$TARGET/build")
-	ln -s "$headers" "$modules/build"
-
-	tar -C "$EXTRAS" -c etc lib usr/sbin usr/share/netfilter-persistent |
-		tar -C / -x --keep-directory-symlink --no-overwrite-dir
-	systemctl enable netfilter-persistent
+	# Indexing the manual takes minutes in an emulator.
+	rm -f /var/lib/man-db/auto-update
 
 	host=$(grep -oP "bad https://\K[^/]*" "$TOP/README.md")
 	echo "127.0.0.1 localhost $host" >/etc/hosts
@@ -27,14 +16,10 @@ setup_file() {
 	cat /etc/ssl/certs/ca-certificates.crt >>/root/feeds.pem
 }
 
-@test "the packages install, and DKMS builds for a kernel that is not running" {
-	[ "$(uname -r)" != "$RELEASE" ]
-	dpkg --no-triggers -i "$WORK"/*.deb
-	ldconfig
-	/etc/kernel/header_postinst.d/dkms "$RELEASE" || cat /var/lib/dkms/bloom/*/build/make.log
-	for module in bloom xt_bloom; do
-		[[ $(modinfo -k "$RELEASE" -F vermagic $module) == "$RELEASE "* ]]
-	done
+@test "the packages install on Debian 12, and DKMS builds for a kernel that is not running" {
+	[[ $(</etc/debian_version) == 12.* && $(cc -dumpversion) == 12 && $(uname -r) != "$FIRST" ]]
+	DEBIAN_FRONTEND=noninteractive apt-get -y install "$WORK"/{,dependencies/}*.deb
+	built_for "$FIRST"
 	refuses "none is installed for Linux $(uname -r)" bloomctl list
 }
 
@@ -44,5 +29,5 @@ setup_file() {
 	cc -Wall -Werror -o seen seen.c $(pkg-config --cflags --libs kbloom)
 	same "$(./seen words.bloom a a)" $'new\ta\nseen\ta'
 	printf 'obj-m := bloom_example.o\ninclude /usr/share/bloom/api.mk\n' >Kbuild
-	make -s -C "/lib/modules/$RELEASE/build" M="$PWD" modules
+	make -s -C "/lib/modules/$FIRST/build" M="$PWD" modules
 }

@@ -2,22 +2,19 @@
 # SPDX-License-Identifier: MIT
 load common
 
-@test "a damaged file is reported and kept, and takes nothing else down" {
-	systemctl is-active bloom netfilter-persistent
-	journalctl -b -u bloom | grep "bad.bloom: the image is damaged"
-	bloomctl metrics | grep -Fx 'bloom_damaged{name="bad",kind="blocklist"} 1'
-	same "$(verdicts) $(hits numbers <<<42)" "clear allowed clear allowed 1"
-	same "$(iptables-save | grep -ci bloom) $(bloomctl rule list | wc -l)" "2 3"
-	systemctl start bloom-save.service
-	cmp rotten /var/lib/bloom/bad.bloom
+@test "without the module the unit is red, and the other iptables rules are in force" {
+	[ ! -e /sys/module/bloom ]
+	systemctl is-failed bloom
+	journalctl -b -u bloom -p err | grep "none is installed for Linux $NEWEST"
+	iptables -C INPUT -s 192.0.2.202 -j DROP
+	same "$(reaches 192.0.2.202) $(reaches 192.0.2.200)" "no yes"
 }
 
-@test "the next refresh repairs it" {
-	echo good >answer
-	serve_feeds
-	systemctl start bloom-refresh.service
-	same "$(verdicts) $(field bad damaged)" "blocked allowed clear allowed 0"
-	cmp rotten /var/lib/bloom/bad.bloom.damaged.1
+@test "with the module back, so is the whole firewall" {
+	dkms install "$(dkms_name)" -k "$NEWEST"
+	systemctl restart bloom netfilter-persistent
+	same "$(reaches 192.0.2.1) $(reaches 192.0.2.202) $(reaches 192.0.2.200)" "no no yes"
+	same "$(iptables-save | grep -c -e '-m bloom' -e '-j BLOOM')" 2
 }
 
 @test "the tool explains another version, and a kernel that wants signatures" {
@@ -42,12 +39,15 @@ load common
 }
 
 @test "make install and make uninstall do the same" {
-	rm "/lib/modules/$RELEASE/build"
-	make -s -C "$WORK/clone/build/deb/bloom" install | grep "has no headers here"
+	# The server has neither GCC 16 nor iptables' headers, and installs what is already built.
+	make=(make -s -C "$WORK/clone/build/deb/bloom" -o tools -o man
+		XTLIBDIR="$(echo /usr/lib/*/xtables)")
+	rm /lib/modules/*/build
+	"${make[@]}" install | grep "has no headers here"
 	[[ $(dkms status) == bloom/*added ]]
 	systemd-analyze verify --man=no bloom{,-save,-refresh}.service
 	systemctl enable bloom bloom-refresh.timer
 	/usr/local/bin/bloomctl --version
-	make -s -C "$WORK/clone/build/deb/bloom" uninstall
+	"${make[@]}" uninstall
 	same "$(leftovers)" ""
 }
