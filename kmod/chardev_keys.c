@@ -16,6 +16,12 @@
 #define PACKED_BYTES	SZ_16K		/* less will do, and kernels may zero it on each call */
 #define MAX_GAP		256		/* between keys that one copy fetches together */
 
+/*
+ * Writers wait for a chunk's RCU read section, and spans may overlap, so the bytes to be hashed
+ * need a limit of their own.
+ */
+#define HASHED_BYTES	(2 * CHUNK_BYTES)
+
 /* The kernel's copy of a part of a batch. */
 struct chunk {
 	struct bloom_keys keys;
@@ -24,6 +30,7 @@ struct chunk {
 	u8 *data;
 	u32 max_keys;
 	u32 max_bytes;
+	u32 key_bytes;
 };
 
 /* Only an add that may have to grow or wipe takes a reference, which all CPUs would fight over. */
@@ -130,8 +137,9 @@ static int fetch_run(struct chunk *chunk, const struct bloom_ioc_batch *arg, int
 		span = &chunk->spans[i];
 		key_end = (u64)span->offset + span->len;
 		if (span->offset < start || span->offset > end + MAX_GAP ||
-		    key_end - start > chunk->max_bytes - used)
+		    key_end - start > chunk->max_bytes - used || chunk->key_bytes > HASHED_BYTES)
 			break;
+		chunk->key_bytes += span->len;
 		end = max(end, key_end);
 		span->offset += used - start;
 	}
@@ -158,6 +166,7 @@ static int fetch_keys(struct chunk *chunk, const struct bloom_ioc_batch *arg)
 	count = fetch_spans(chunk, arg, arg->done);
 	if (count < 0)
 		return count;
+	chunk->key_bytes = 0;
 	for (keys->count = 0, keys->data_size = 0; keys->count < count; keys->count = next) {
 		next = fetch_run(chunk, arg, keys->count, count);
 		if (next < 0)
@@ -203,8 +212,12 @@ static int run_chunk(struct bloom *bloom, enum bloom_key_op op, struct chunk *ch
 		     struct bloom_ioc_batch *arg)
 {
 	struct bloom_results results = { .each = chunk->results };
-	int err = fetch_keys(chunk, arg);
+	int err;
 
+	/* A long batch of tests needs no capability, so it must not pin a destroyed filter. */
+	if (op == BLOOM_OP_TEST && arg->done && READ_ONCE(bloom->destroyed))
+		return -ENOENT;
+	err = fetch_keys(chunk, arg);
 	if (err)
 		return err;
 	if (op == BLOOM_OP_TEST)

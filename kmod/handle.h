@@ -30,6 +30,7 @@ struct bloom_stats {
  * @net: its namespace while it is registered
  * @node: in the namespace's table of names
  * @name: padded with zeroes; empty if the handle is private
+ * @destroyed: whether the name has left the registry
  * @refs: references, the registry's and those of @users included
  * @users: holders that keep the name from being destroyed
  * @budget: pays for the handle and for new bodies
@@ -43,6 +44,7 @@ struct bloom {
 	struct net *net;
 	struct rhash_head node;
 	char name[BLOOM_NAME_SIZE];
+	bool destroyed;
 	refcount_t refs ____cacheline_aligned_in_smp;
 	atomic_t users;
 	struct bloom_budget *budget;

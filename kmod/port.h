@@ -28,6 +28,9 @@
 #define BLOOM_CHUNK	32768
 #define BLOOM_BLOCK	32
 
+/* The most lines of a stage that a description reads. Any user can ask for one, through sysfs. */
+#define BLOOM_SURVEY_LINES	32768
+
 static inline u64 bloom_siphash(const u32 *seed, const void *key, size_t len)
 {
 	const siphash_key_t secret = {

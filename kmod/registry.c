@@ -166,6 +166,7 @@ release_id:
 
 static void unlink_name(struct registry *registry, struct bloom *bloom)
 {
+	WRITE_ONCE(bloom->destroyed, true);
 	remove_shortcut(bloom);
 	rhashtable_remove_fast(&registry->names, &bloom->node, name_params);
 	bloom_sysfs_remove(bloom);

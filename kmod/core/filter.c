@@ -139,6 +139,8 @@ struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const
 	filter->plain = !filter->staged && shape->probes == 1 && shape->word_bits &&
 			params->hash == BLOOM_HASH_JHASH;
 	filter->max_stages = BLOOM_MAX_STAGES;
+	if (params->expire)
+		filter->day_offset = bloom_clock_of_day() - bloom_clock();
 	filter->hasher.type = params->hash;
 	if (seed)
 		memcpy(filter->hasher.seed, seed, sizeof(filter->hasher.seed));

@@ -31,7 +31,7 @@
  * @params: what was asked for, with the defaults filled in
  * @counters: of a counting filter: four bits for each bit of the stage
  * @max_stages: of a growing filter: how many stages its limits allow, if known
- * @saved_at: of an expiring filter: the latest time of day that it has seen
+ * @day_offset: of an expiring filter: its own time of day, less bloom_clock(); see filter_image.c
  * @body: the part that filters share with other contents
  */
 struct bloom_filter {
@@ -44,7 +44,7 @@ struct bloom_filter {
 	u32 max_stages;
 	struct bloom_params params;
 	u8 *counters;
-	u64 saved_at;
+	u64 day_offset;
 	struct bloom_body body;
 };
 
@@ -182,8 +182,8 @@ struct bloom_survey {
 };
 
 /*
- * Surveys the OR of @count arrays of @shape. Unless @whole, it stops once it
- * has seen enough set bits for four digits. Returns 0 or -EINTR.
+ * Surveys the OR of @count arrays of @shape. Unless @whole, it stops after BLOOM_SURVEY_LINES,
+ * or once it has seen enough set bits for four digits. Returns 0 or -EINTR.
  */
 int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
 		 const u64 * const *arrays, unsigned int count, bool whole);

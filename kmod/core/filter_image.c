@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The payload of a filter's image: one record, then each stage's record and bits. */
+/*
+ * The payload of a filter's image: one record, then each stage's record and bits.
+ *
+ * In memory, keys expire by a clock that never jumps. In an image they can only age by the time
+ * of day, which may be set back, and nobody can tell whether it was wrong before or after that.
+ * So an expiring filter keeps its own time of day, which never goes back, and its image records
+ * both the system's time and the "setback" by which that is behind. When the image is loaded:
+ *
+ *	the system's time is			keys age by
+ *	before the time of saving		nothing, and the setback grows
+ *	later, by less than the setback		the difference, so they go on expiring
+ *	later by more				the difference less the setback, which is undone
+ */
 #include "filter.h"
 #include "image.h"
 #include "sizing.h"
@@ -29,17 +41,45 @@ static u64 stage_payload(const struct bloom_params *params, const struct bloom_s
 						     bloom_shape_bytes(shape);
 }
 
-static int save_stage(const struct bloom_filter *filter, const struct bloom_stage *stage,
-		      u64 now, struct bloom_stream *stream)
+/* An expiring filter's times, in nanoseconds; all zero for the other kinds. */
+struct image_times {
+	u64 now;
+	u64 saved_at;
+	u64 setback;
+};
+
+static struct image_times times_of_saving(const struct bloom_filter *filter)
 {
-	u64 deadline = bloom_time_read(&stage->deadline);
-	u64 life = min_t(u64, deadline > now ? deadline - now : 0,
+	struct image_times times = {};
+	u64 own;
+
+	if (!filter->params.expire)
+		return times;
+	times.now = bloom_clock();
+	times.saved_at = bloom_clock_of_day();
+	own = times.now + filter->day_offset;
+
+	/* A setback costs the image a stage, which is too much for a fraction of a second. */
+	if (own > times.saved_at + NSEC_PER_SEC)
+		times.setback = min_t(u64, own - times.saved_at, S64_MAX);
+	else
+		times.saved_at = max_t(u64, times.saved_at, own);
+	return times;
+}
+
+/* A generation that is dead has no use for its tally, so that field holds the setback. */
+static int save_stage(const struct bloom_filter *filter, const struct bloom_stage *stage,
+		      bool live, const struct image_times *times, struct bloom_stream *stream)
+{
+	u64 deadline = live ? bloom_time_read(&stage->deadline) : 0;
+	u64 life = min_t(u64, deadline > times->now ? deadline - times->now : 0,
 			 bloom_expiring_lifetime(&filter->params));
+	u64 used = filter->params.expire && !life ? times->setback : bloom_tally_sum(&stage->used);
 	struct stage_record record = {
 		.bits = cpu_to_le64(stage->shape.bits),
 		.probes = cpu_to_le32(stage->shape.probes),
 		.word_bits = cpu_to_le32(stage->shape.word_bits),
-		.used = cpu_to_le64(filter->counters ? 0 : bloom_tally_sum(&stage->used)),
+		.used = cpu_to_le64(filter->counters ? 0 : used),
 		.life = cpu_to_le64(life),
 	};
 	int err = bloom_stream_write(stream, &record, sizeof(record));
@@ -52,41 +92,46 @@ static int save_stage(const struct bloom_filter *filter, const struct bloom_stag
 	return bloom_stream_write_words(stream, stage->words, bloom_shape_words(&stage->shape));
 }
 
-/* A filter's time of day never runs backwards, or correcting the clock would age its keys. */
-static u64 time_of_day(const struct bloom_filter *filter)
+/* An image needs a stage for the shape, and a dead one for a setback. */
+static unsigned int stages_to_save(unsigned int live, const struct image_times *times)
 {
-	return filter->params.expire ? max_t(u64, bloom_clock_of_day(), filter->saved_at) : 0;
+	unsigned int first_dead = ~live & (live + 1) & ((1U << BLOOM_GENERATIONS) - 1);
+
+	return !live || times->setback ? live | first_dead : live;
 }
 
 int bloom_filter_save(struct bloom_body *body, struct bloom_stream *stream)
 {
 	const struct bloom_filter *filter = bloom_filter_of(body);
 	const struct bloom_params *params = &filter->params;
-	u64 now = bloom_clock(), payload = sizeof(struct filter_record);
-	/* An image has at least one stage, which gives the shape. */
-	unsigned int live = bloom_filter_live(filter) ?: 1, rest, i;
+	const struct image_times times = times_of_saving(filter);
+	unsigned int live = bloom_filter_live(filter), saved = stages_to_save(live, &times);
+	u64 payload = sizeof(struct filter_record);
+	unsigned int rest, i;
 	struct filter_record record = {
 		.hash = cpu_to_le32(params->hash),
-		.stages = cpu_to_le32(hweight64((u64)live)),
+		.stages = cpu_to_le32(hweight64((u64)saved)),
 		.capacity = cpu_to_le64(params->capacity),
 		.error = cpu_to_le64(params->error),
 		.max_bytes = cpu_to_le64(params->max_bytes),
 		.expire = cpu_to_le64(params->expire),
-		.saved_at = cpu_to_le64(time_of_day(filter)),
+		.saved_at = cpu_to_le64(times.saved_at),
 	};
 	int err;
 
 	for (i = 0; i < BLOOM_SEED_WORDS; i++)
 		record.seed[i] = cpu_to_le32(filter->hasher.seed[i]);
-	for (rest = live; rest; rest &= rest - 1)
+	for (rest = saved; rest; rest &= rest - 1)
 		payload += sizeof(struct stage_record) +
 			   stage_payload(params, &filter->stages[__ffs64(rest)].shape);
 
 	err = bloom_stream_begin(stream, params->kind, payload);
 	if (!err)
 		err = bloom_stream_write(stream, &record, sizeof(record));
-	for (rest = live; rest && !err; rest &= rest - 1)
-		err = save_stage(filter, &filter->stages[__ffs64(rest)], now, stream);
+	for (rest = saved; rest && !err; rest &= rest - 1) {
+		i = __ffs64(rest);
+		err = save_stage(filter, &filter->stages[i], live >> i & 1, &times, stream);
+	}
 	return err;
 }
 
@@ -109,10 +154,9 @@ static int read_shape(struct bloom_stream *stream, const struct bloom_params *pa
 }
 
 static int read_bits(struct bloom_stream *stream, struct bloom_filter *filter, unsigned int nr,
-		     const struct stage_record *record, u64 age)
+		     const struct stage_record *record)
 {
 	struct bloom_stage *stage = &filter->stages[nr];
-	u64 life = le64_to_cpu(record->life);
 	int err;
 
 	if (filter->counters) {
@@ -125,27 +169,55 @@ static int read_bits(struct bloom_stream *stream, struct bloom_filter *filter, u
 
 	err = bloom_stream_read_words(stream, stage->words, bloom_shape_words(&stage->shape));
 	bloom_tally_set(&stage->used, le64_to_cpu(record->used));
-	if (filter->params.expire && life <= age)
-		bloom_stage_wipe(stage);
-	else if (filter->params.expire)
-		stage->deadline = bloom_clock() + life - age;
-	if (stage->deadline >= filter->stages[filter->newest].deadline)
-		filter->newest = nr;
+	stage->deadline = le64_to_cpu(record->life);
+	filter->newest = nr;
 	return err;
+}
+
+/* Returns how long the image is taken to have lain, and sets the filter's own time of day. */
+static u64 resume_time(struct bloom_filter *filter, const struct image_times *times)
+{
+	u64 day = bloom_clock_of_day(), age = day > times->saved_at ? day - times->saved_at : 0;
+
+	if (age >= times->setback)
+		age -= times->setback;
+	filter->day_offset = times->saved_at + times->setback + age - times->now;
+	return age;
+}
+
+/* Until this runs, each generation's deadline is the life that the image gave it. */
+static void resume_generations(struct bloom_filter *filter, unsigned int count, u64 saved_at)
+{
+	struct image_times times = { .now = bloom_clock(), .saved_at = saved_at };
+	struct bloom_stage *stage;
+	unsigned int nr;
+	u64 age;
+
+	for (nr = 0; nr < count; nr++)
+		if (!filter->stages[nr].deadline)
+			times.setback = bloom_tally_sum(&filter->stages[nr].used);
+	age = resume_time(filter, &times);
+
+	filter->newest = 0;
+	for (nr = 0; nr < count; nr++) {
+		stage = &filter->stages[nr];
+		stage->deadline = stage->deadline > age ? times.now + stage->deadline - age : 0;
+		if (!stage->deadline)
+			bloom_stage_wipe(stage);
+		if (stage->deadline >= filter->stages[filter->newest].deadline)
+			filter->newest = nr;
+	}
 }
 
 static int read_stages(struct bloom_stream *stream, struct bloom_filter *filter,
 		       unsigned int count, struct stage_record *record)
 {
-	u64 saved_at = filter->saved_at, age;
 	struct bloom_shape shape;
 	unsigned int nr = 0;
 	int err;
 
-	filter->saved_at = time_of_day(filter);
-	age = filter->saved_at - saved_at;
 	for (;;) {
-		err = read_bits(stream, filter, nr, record, age);
+		err = read_bits(stream, filter, nr, record);
 		if (err || ++nr == count)
 			return err;
 		err = read_shape(stream, &filter->params, record, &shape);
@@ -203,11 +275,13 @@ struct bloom_body *bloom_filter_load(struct bloom_stream *stream, u32 kind,
 	filter = bloom_filter_alloc(&params, seed, &shape, payer);
 	if (IS_ERR(filter))
 		return ERR_CAST(filter);
-	filter->saved_at = le64_to_cpu(record.saved_at);
 	err = read_stages(stream, filter, le32_to_cpu(record.stages), &first);
 	if (err) {
 		bloom_filter_free(filter);
 		return ERR_PTR(err);
 	}
+	if (params.expire)
+		resume_generations(filter, le32_to_cpu(record.stages),
+				   le64_to_cpu(record.saved_at));
 	return &filter->body;
 }

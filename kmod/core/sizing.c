@@ -124,8 +124,7 @@ int bloom_shape_init(struct bloom_shape *shape, u64 bits, u32 probes, u32 word_b
 	return 0;
 }
 
-/* Mean share of the bits that @keys keys set. */
-static u64 mean_fill(const struct bloom_shape *shape, u64 keys)
+u64 bloom_shape_fill(const struct bloom_shape *shape, u64 keys)
 {
 	u64 touch = div64_u64(BLOOM_ONE, shape->bits);
 
@@ -134,11 +133,20 @@ static u64 mean_fill(const struct bloom_shape *shape, u64 keys)
 	return BLOOM_ONE - bloom_frac_pow(BLOOM_ONE - touch, keys * shape->probes);
 }
 
+u64 bloom_shape_error(const struct bloom_shape *shape, u64 keys)
+{
+	u64 rate = shape->word_bits ?
+		   probe_rate(shape->lines, shape->word_bits, keys * shape->probes) :
+		   bloom_shape_fill(shape, keys);
+
+	return bloom_frac_pow(min_t(u64, rate, BLOOM_ONE), shape->probes);
+}
+
 u64 bloom_shape_full_bits(const struct bloom_shape *shape, u64 capacity)
 {
 	u64 keys = capacity + 9 * int_sqrt64(capacity) / 2 + 4;
 
-	return bloom_frac_mul(mean_fill(shape, keys), shape->bits);
+	return bloom_frac_mul(bloom_shape_fill(shape, keys), shape->bits);
 }
 
 u64 bloom_shape_keys(const struct bloom_shape *shape, u64 fill)
@@ -150,7 +158,7 @@ u64 bloom_shape_keys(const struct bloom_shape *shape, u64 fill)
 
 	while (low < high) {
 		mid = low + (high - low) / 2;
-		if (mean_fill(shape, mid) + mean_fill(shape, mid + 1) >= 2 * fill)
+		if (bloom_shape_fill(shape, mid) + bloom_shape_fill(shape, mid + 1) >= 2 * fill)
 			high = mid;
 		else
 			low = mid + 1;

@@ -18,6 +18,10 @@ int bloom_shape_for(struct bloom_shape *shape, u64 capacity, u64 error);
 /* Returns -EINVAL unless the numbers, which may come from outside, make a shape. */
 int bloom_shape_init(struct bloom_shape *shape, u64 bits, u32 probes, u32 word_bits);
 
+/* The mean share of the bits that @keys keys set, and the mean error then, as fractions. */
+u64 bloom_shape_fill(const struct bloom_shape *shape, u64 keys);
+u64 bloom_shape_error(const struct bloom_shape *shape, u64 keys);
+
 /* More bits than @capacity keys set under any but a one-in-a-billion seed. */
 u64 bloom_shape_full_bits(const struct bloom_shape *shape, u64 capacity);
 

@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Reading a filter's fill, error and number of keys off its bits. */
+/*
+ * Reading a filter's fill, error and number of keys off its bits.
+ *
+ * A description reads at most BLOOM_SURVEY_LINES of each stage, so its cost does not grow with
+ * the filter. Where that sample holds too few keys to judge by, the stage's tally takes over:
+ * so sparse a stage has hardly any false positives, and has counted nearly every key.
+ */
 #include "filter.h"
 #include "sizing.h"
 
 #define ENOUGH_BITS	(1U << 26)
+#define SPARSE_KEYS	2	/* in a line */
 #define LINE_RATE_BITS	34	/* so that the rates of 2^28 lines add up in 63 bits */
 
 static u64 power(u64 base, unsigned int exponent)
@@ -36,10 +43,11 @@ static u64 survey_line(const u64 * const *arrays, unsigned int count, u64 first,
 int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
 		 const u64 * const *arrays, unsigned int count, bool whole)
 {
+	u64 lines = whole ? shape->lines : min_t(u64, shape->lines, BLOOM_SURVEY_LINES);
 	u64 ones = 0, passes = 0, line, bits;
 
 	/* Keys fall on lines at random, so the first lines are a fair sample. */
-	for (line = 0; line < shape->lines && (whole || ones < ENOUGH_BITS); line++) {
+	for (line = 0; line < lines && (whole || ones < ENOUGH_BITS); line++) {
 		if (line % (BLOOM_CHUNK / 64) == 0 && bloom_yield())
 			return -EINTR;
 		passes += survey_line(arrays, count, line * BLOOM_LINE_WORDS, shape->word_bits,
@@ -53,14 +61,45 @@ int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
 	return 0;
 }
 
+/* Sums over the live stages: the keys that their samples suggest, and the best estimates. */
+struct key_sums {
+	u64 sampled;
+	u64 estimated;
+};
+
+static int survey_stage(const struct bloom_filter *filter, const struct bloom_stage *stage,
+			struct bloom_survey *survey, u64 *keys, struct key_sums *sums)
+{
+	const struct bloom_shape *shape = &stage->shape;
+	const u64 *words = stage->words;
+	int err = bloom_survey(survey, shape, &words, 1, false);
+	u64 lines = shape->lines, tally;
+
+	if (err)
+		return err;
+	*keys = bloom_shape_keys(shape, survey->fill);
+	sums->sampled += *keys;
+	if (lines > BLOOM_SURVEY_LINES && *keys < SPARSE_KEYS * lines) {
+		/* A counting filter tallies set bits, and the others keys. */
+		tally = min_t(u64, bloom_tally_sum(&stage->used), shape->bits);
+		*keys = filter->counters ? bloom_shape_keys(shape, bloom_frac(tally, shape->bits)) :
+					   tally;
+		survey->fill = bloom_shape_fill(shape, *keys);
+		survey->error = bloom_shape_error(shape, *keys);
+	}
+	sums->estimated += *keys;
+	return 0;
+}
+
 /* Generations share keys, which only their union counts once. */
 static int describe_generations(const struct bloom_filter *filter, unsigned int live,
-				struct bloom_info *info)
+				const struct key_sums *sums, struct bloom_info *info)
 {
 	const struct bloom_shape *shape = &filter->stages[0].shape;
 	const u64 *arrays[BLOOM_GENERATIONS];
 	struct bloom_survey survey;
 	unsigned int count = 0;
+	u64 distinct = BLOOM_ONE;
 	int err;
 
 	for (; live; live &= live - 1)
@@ -70,29 +109,34 @@ static int describe_generations(const struct bloom_filter *filter, unsigned int 
 		return err;
 
 	info->keys = bloom_shape_keys(shape, survey.fill);
+	if (sums->estimated != sums->sampled) {
+		/* The tallies gave the number of keys; the sample gives the share that differ. */
+		if (info->keys < sums->sampled)
+			distinct = bloom_frac(info->keys, sums->sampled);
+		info->keys = bloom_frac_mul(distinct, sums->estimated);
+		survey.fill = bloom_shape_fill(shape, info->keys);
+		survey.error = bloom_shape_error(shape, info->keys);
+	}
 	info->fill = bloom_frac_to_rate(survey.fill);
 	info->predicted_error = min_t(u64, info->predicted_error, bloom_frac_to_rate(survey.error));
 	return 0;
 }
 
 static int describe_bits(const struct bloom_filter *filter, unsigned int live,
-			 struct bloom_info *info)
+			 struct key_sums *sums, struct bloom_info *info)
 {
 	u64 ones = 0, rejects = BLOOM_ONE, keys;
 	const struct bloom_stage *stage;
 	struct bloom_survey survey;
-	const u64 *words;
 	int err;
 
 	for (; live; live &= live - 1) {
 		stage = &filter->stages[__ffs64(live)];
-		words = stage->words;
-		err = bloom_survey(&survey, &stage->shape, &words, 1, false);
+		err = survey_stage(filter, stage, &survey, &keys, sums);
 		if (err)
 			return err;
 
 		/* A stage never saw the keys that earlier ones mistook for their own. */
-		keys = bloom_shape_keys(&stage->shape, survey.fill);
 		info->keys += keys + div64_u64(keys * ((BLOOM_ONE - rejects) >> 46),
 					       (rejects >> 46) + 1);
 		ones += bloom_frac_mul(survey.fill, stage->shape.bits << 8);
@@ -135,9 +179,10 @@ int bloom_filter_survey(struct bloom_body *body, struct bloom_info *info)
 {
 	const struct bloom_filter *filter = bloom_filter_of(body);
 	unsigned int live = bloom_filter_live(filter);
-	int err = describe_bits(filter, live, info);
+	struct key_sums sums = {};
+	int err = describe_bits(filter, live, &sums, info);
 
 	if (!err && filter->params.kind == BLOOM_KIND_EXPIRING)
-		err = describe_generations(filter, live, info);
+		err = describe_generations(filter, live, &sums, info);
 	return err;
 }

@@ -75,6 +75,18 @@ CAPS=/sys/module/bloom/parameters
 	done
 }
 
+@test "statistics read a bounded sample of a large filter, and are right all the same" {
+	for shape in "--capacity 1e7" "--capacity 4e6 --counting" "--capacity 4e6 --expire 9999" \
+		"--bits 1e8 --hashes 3"; do
+		# shellcheck disable=SC2086
+		bloomctl create "$A" $shape
+		seq 10000 | bloomctl add "$A"
+		keys=$(<"/sys/class/bloom/$A/keys")
+		same "$shape: $((keys > 9800 && keys < 10200))" "$shape: 1"
+		bloomctl destroy "$A"
+	done
+}
+
 @test "a full disk leaves the old file" {
 	mkdir disk
 	mount -t tmpfs -o size=200k small disk

@@ -114,7 +114,50 @@ TEST(time_on_disk_counts_but_not_backwards)
 	CHECK(key_survives(test, -1000000));
 }
 
+#define YEAR (365 * 86400LL)
+
+/* Saves and loads @filter while the time of day moves by @seconds, which may be negative. */
+static struct bloom_filter *after(test_context *test, struct bloom_filter *filter, s64 seconds)
+{
+	struct test_image image;
+	struct bloom_body *body;
+
+	save_image(test, &filter->body, &image);
+	bloom_filter_free(filter);
+	put_unaligned_le64(get_unaligned_le64(image.data + SAVED_AT) - seconds * NSEC_PER_SEC,
+			   image.data + SAVED_AT);
+	reseal_image(&image);
+	body = load_image(&image);
+	bloom_free(image.data);
+	CHECK(!IS_ERR(body));
+	return bloom_filter_of(body);
+}
+
+/* Keys live for 1000 to 1250 seconds. The clock goes back by a year, and is or is not reset. */
+TEST(keys_expire_on_time_around_a_clock_that_is_set_back)
+{
+	struct bloom_params params = kinds[4];
+	struct bloom_filter *filter;
+	int reset;
+
+	params.error = BLOOM_MIN_ERROR;
+	for (reset = 0; reset < 2; reset++) {
+		filter = make_filter(test, params, 1);
+		CHECK_EQ(add_id(filter, 1), 1);
+		filter = after(test, after(test, filter, -YEAR), 600);
+		CHECK_EQ(add_id(filter, 2), 1);
+		filter = after(test, filter, reset * YEAR + 390);
+		CHECK(test_id(filter, 1) && test_id(filter, 2));
+		filter = after(test, filter, 600);
+		CHECK(!test_id(filter, 1) && test_id(filter, 2));
+		filter = after(test, filter, 270);
+		CHECK(!test_id(filter, 2));
+		bloom_filter_free(filter);
+	}
+}
+
 SUITE("images",
+	CASE(keys_expire_on_time_around_a_clock_that_is_set_back),
 	CASE(any_damage_is_refused),
 	CASE(each_refusal_has_its_cause),
 	CASE(forged_images_are_refused_or_work),

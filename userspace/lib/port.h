@@ -19,6 +19,7 @@
 
 #define BLOOM_CHUNK	(256 * 1024)
 #define BLOOM_BLOCK	64
+#define BLOOM_SURVEY_LINES U32_MAX
 
 #define READ_ONCE(x)			(x)
 #define WRITE_ONCE(x, value)		((x) = (value))
