@@ -5,7 +5,7 @@ subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 obj-m := bloom.o
 bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_keys.o handle.o \
-	     host.o list_api.o module.o registry.o sysfs.o)
+	     cookie.o host.o list_api.o module.o registry.o sysfs.o)
 bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o filter.o \
 	     filter_image.o growing.o image.o list.o merge.o set.o set_address.o set_text.o \
 	     sizing.o stage.o survey.o text.o)

@@ -6,7 +6,7 @@
 
 #include "table.h"
 
-/* Reading is serial, and keeps no more than these busy. */
+/* Only one thread reads at a time, which cannot keep more threads than this busy. */
 #define MAX_THREADS 16
 
 /**

@@ -26,7 +26,7 @@ static void print_key(const char *prefix, const struct kbloom_batch *batch, size
 	putchar_unlocked('\n');
 }
 
-/* main() reports a failed write. */
+/* A failed write stops the command here, and main() prints the message. */
 static enum status output_status(void)
 {
 	return ferror(stdout) ? STATUS_ERROR : STATUS_OK;
@@ -50,10 +50,13 @@ enum status cmd_test(const struct args *args)
 	struct job job = { .sink = { take_test, true } };
 	enum status status;
 
-	status = check(kbloom_open(&job.filter, args->words[0], KBLOOM_READ)) ?:
-		 read_keys(args, &job.sink);
+	status = check(kbloom_open(&job.filter, args->words[0], KBLOOM_READ));
+	if (!status)
+		status = read_keys(args, &job.sink);
 	kbloom_close(job.filter);
-	return status ?: job.hits ? STATUS_OK : STATUS_NO_MATCH;
+	if (status)
+		return status;
+	return job.hits ? STATUS_OK : STATUS_NO_MATCH;
 }
 
 static enum status account(struct job *job, const struct kbloom_batch *batch, int err)
@@ -89,14 +92,15 @@ static enum status take_remove(struct sink *sink, struct kbloom_batch *batch)
 	return account(job, batch, kbloom_remove_batch(job->filter, batch));
 }
 
-/* Keys before a failure stay, in a file as they do in the kernel. */
+/* The keys before a failure are committed, so that a file behaves as a kernel filter does. */
 static enum status change_keys(const struct args *args, struct job *job)
 {
 	enum status status;
 
 	signal(SIGPIPE, SIG_IGN);
-	status = check(kbloom_open(&job->filter, args->words[0], KBLOOM_WRITE)) ?:
-		 read_keys(args, &job->sink);
+	status = check(kbloom_open(&job->filter, args->words[0], KBLOOM_WRITE));
+	if (!status)
+		status = read_keys(args, &job->sink);
 	if (job->done && check(kbloom_commit(job->filter)))
 		status = STATUS_ERROR;
 	kbloom_close(job->filter);
@@ -128,10 +132,13 @@ enum status cmd_build(const struct args *args)
 	struct bloom_params params;
 	enum status status;
 
-	status = option_params(args, &params) ?:
-		 check(kbloom_builder_new(&job.builder, &params)) ?:
-		 read_key_files(args, &job.sink) ?:
-		 check(kbloom_builder_finish(job.builder, &job.filter));
+	status = option_params(args, &params);
+	if (!status)
+		status = check(kbloom_builder_new(&job.builder, &params));
+	if (!status)
+		status = read_key_files(args, &job.sink);
+	if (!status)
+		status = check(kbloom_builder_finish(job.builder, &job.filter));
 	kbloom_builder_free(job.builder);
 	if (!status)
 		status = check(kbloom_store(job.filter, args->words[0], BLOOM_LOAD_REPLACE));

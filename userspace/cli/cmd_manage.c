@@ -7,8 +7,11 @@ static enum status create_like(const char *target, const char *model_name)
 	struct kbloom *model, *filter = NULL;
 	int err;
 
-	err = kbloom_open(&model, model_name, KBLOOM_READ) ?: kbloom_new_like(&filter, model) ?:
-	      kbloom_store(filter, target, BLOOM_LOAD_CREATE);
+	err = kbloom_open(&model, model_name, KBLOOM_READ);
+	if (!err)
+		err = kbloom_new_like(&filter, model);
+	if (!err)
+		err = kbloom_store(filter, target, BLOOM_LOAD_CREATE);
 	kbloom_close(filter);
 	kbloom_close(model);
 	return check(err);
@@ -18,9 +21,11 @@ enum status cmd_create(const struct args *args)
 {
 	struct bloom_params params;
 
-	if (!(args->given & OPT(LIKE)))
-		return option_params(args, &params) ?:
-		       check(kbloom_create(args->words[0], &params));
+	if (!(args->given & OPT(LIKE))) {
+		if (option_params(args, &params))
+			return STATUS_ERROR;
+		return check(kbloom_create(args->words[0], &params));
+	}
 	if (args->given != OPT(LIKE))
 		return fail("--like copies the whole shape, so it takes no other option");
 	return create_like(args->words[0], args->value[OPT_LIKE]);
@@ -39,14 +44,18 @@ static enum status gather(struct kbloom **sum, const char *target, enum bloom_lo
 	return err ? fail("cannot merge %s: %s", target, kbloom_error()) : STATUS_OK;
 }
 
-/* Checks the kind as a merge into an existing DEST would. */
+/* A trial merge into an empty filter refuses the kinds that an existing DEST would refuse. */
 static int store_new(struct kbloom *sum, const char *dest, enum bloom_load_mode mode)
 {
 	struct kbloom *empty;
-	int err = kbloom_new_like(&empty, sum) ?: kbloom_merge(empty, sum, mode);
+	int err = kbloom_new_like(&empty, sum);
 
+	if (!err)
+		err = kbloom_merge(empty, sum, mode);
 	kbloom_close(empty);
-	return err ?: kbloom_store(sum, dest, BLOOM_LOAD_CREATE);
+	if (err)
+		return err;
+	return kbloom_store(sum, dest, BLOOM_LOAD_CREATE);
 }
 
 enum status cmd_merge(const struct args *args)
@@ -75,9 +84,10 @@ enum status cmd_merge(const struct args *args)
 enum status cmd_copy(const struct args *args)
 {
 	struct kbloom *source;
-	int err = kbloom_open(&source, args->words[0], KBLOOM_READ) ?:
-		  kbloom_store(source, args->words[1], BLOOM_LOAD_REPLACE);
+	int err = kbloom_open(&source, args->words[0], KBLOOM_READ);
 
+	if (!err)
+		err = kbloom_store(source, args->words[1], BLOOM_LOAD_REPLACE);
 	kbloom_close(source);
 	return check(err);
 }

@@ -53,9 +53,13 @@ enum status cmd_info(const struct args *args)
 	struct kbloom *filter;
 	int err;
 
-	err = kbloom_open(&filter, args->words[0], KBLOOM_READ) ?: kbloom_describe(filter, &info);
+	err = kbloom_open(&filter, args->words[0], KBLOOM_READ);
+	if (!err)
+		err = kbloom_describe(filter, &info);
 	kbloom_close(filter);
-	return check(err) ?: show_record(args, describe(&info, args->words[0]));
+	if (err)
+		return check(err);
+	return show_record(args, describe(&info, args->words[0]));
 }
 
 enum status cmd_list(const struct args *args)

@@ -40,7 +40,7 @@ static void erase_progress(struct input *input)
 	input->showing = false;
 }
 
-/* Once a second, from the second on, and never among results. */
+/* Shows progress after two seconds and then every second, unless results go to the terminal. */
 static void show_progress(struct input *input)
 {
 	time_t now = time(NULL);

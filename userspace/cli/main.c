@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "table.h"
 
@@ -158,6 +160,7 @@ static void print_versions(void)
 static enum status run(const struct command *command, int argc, char **argv)
 {
 	struct args args = {};
+	enum status status;
 
 	if (parse_args(command, argc, argv, &args))
 		return STATUS_ERROR;
@@ -169,7 +172,10 @@ static enum status run(const struct command *command, int argc, char **argv)
 		return fail("too %s operands; usage: bloomctl %s %s",
 			    args.count < command->min_words ? "few" : "many", command->name,
 			    command->usage);
-	return command->run(&args) ?: keep_change(&args, command->changes);
+	status = command->run(&args);
+	if (status)
+		return status;
+	return keep_change(&args, command->changes);
 }
 
 static bool asks_for_help(const char *word)
@@ -204,15 +210,29 @@ static enum status dispatch(int argc, char **argv)
 	return STATUS_OK;
 }
 
+/*
+ * A file that took the number of a closed standard descriptor would be read as input, or get our
+ * output. A descriptor opened with O_PATH holds the number, and fails as a closed one does.
+ */
+static bool reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+			return false;
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	enum status status;
 
+	if (!reserve_standard_descriptors())
+		return STATUS_ERROR;
 	if (argc < 2) {
 		print_overview(stderr, NULL);
 		return STATUS_ERROR;
 	}
-	/* A size limit then fails the write, and the draft is removed. */
+	/* Ignoring this turns a limit on file size into a failed write, which is cleaned up. */
 	signal(SIGXFSZ, SIG_IGN);
 	status = dispatch(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))

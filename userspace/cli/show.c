@@ -22,7 +22,7 @@ enum status show_record(const struct args *args, json_object *record)
 	return STATUS_OK;
 }
 
-/* Row zero is the heading. */
+/* Row zero is the heading, whose cells are the columns' names. */
 static const char *cell(json_object *rows, size_t row, const char *column)
 {
 	json_object *record = row ? json_object_array_get_idx(rows, row - 1) : NULL;

@@ -45,8 +45,11 @@ static enum status read_file(const struct args *args, const char *path, struct s
 	if (table_from_args(args, &table))
 		return STATUS_ERROR;
 	status = table_open(&table, &input, path, sink->live, &at, &line);
-	for (; !status && input.run_size; at = 0)
-		status = read_run(&table, &input, at, &line, sink) ?: input_next(&input);
+	for (; !status && input.run_size; at = 0) {
+		status = read_run(&table, &input, at, &line, sink);
+		if (!status)
+			status = input_next(&input);
+	}
 	input_close(&input);
 	return status;
 }

@@ -3,7 +3,7 @@
 #include "shared/base/url.h"
 #include "table.h"
 
-/* Rows in which the header, or the key's field, must turn up. */
+/* The header, or a row with the key's field, must be among this many first rows. */
 #define FIRST_ROWS 20
 
 /* A field without its quotes; those inside are still doubled. */
@@ -227,7 +227,7 @@ enum status table_malformed(const char *name, u64 line)
 		name, line);
 }
 
-/* What the first rows are like. */
+/* What a look at the first rows has found out about the table. */
 struct sample {
 	u64 widest;
 	u64 column;
@@ -236,7 +236,7 @@ struct sample {
 	u64 lines;
 };
 
-/* Returns 2 for the name itself, and 1 for one in other case or with blanks. */
+/* Rates a heading: 2 if it is the column's name, 1 if it differs only in case or blanks. */
 static int likeness(struct field field, const char *name)
 {
 	static char text[BLOOM_MAX_KEY + 1];

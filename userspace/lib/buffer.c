@@ -4,16 +4,19 @@
 #include "buffer.h"
 #include "error.h"
 
-#define FIRST_ROOM (64 << 10)
+static constexpr size_t FIRST_ROOM = 64 << 10;
 
-/* Mapped, so that growing moves no bytes and room that is not used takes no memory. */
+/* The buffer is a mapping, so that growing copies nothing and unused room takes no memory. */
 void *kb_buffer_grow(struct kb_buffer *buffer, size_t len)
 {
-	size_t room = buffer->room ?: FIRST_ROOM;
+	size_t room = buffer->room ?: FIRST_ROOM, needed;
 	void *data;
 
-	while (room - buffer->size < len)
-		room *= 2;
+	if (ckd_add(&needed, buffer->size, len))
+		return NULL;
+	while (room < needed)
+		if (ckd_mul(&room, room, 2))
+			return NULL;
 	data = buffer->data ? mremap(buffer->data, buffer->room, room, MREMAP_MAYMOVE) :
 			      mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 				   -1, 0);

@@ -4,15 +4,15 @@
 
 #include "port.h"
 
-/* Memory that grows. */
+/* An array of bytes that grows at its end, and may move when it does. It starts zeroed. */
 struct kb_buffer {
 	u8 *data;
 	size_t size;
 	size_t room;
 };
 
-/* Returns room for @len more bytes, or NULL. */
-void *kb_buffer_grow(struct kb_buffer *buffer, size_t len);
+/* The slow path of kb_buffer_append(), which adds @len bytes and returns the first, or NULL. */
+[[nodiscard]] void *kb_buffer_grow(struct kb_buffer *buffer, size_t len);
 void kb_buffer_free(struct kb_buffer *buffer);
 
 static inline void *kb_buffer_append(struct kb_buffer *buffer, size_t len)
@@ -24,7 +24,7 @@ static inline void *kb_buffer_append(struct kb_buffer *buffer, size_t len)
 }
 
 /* Appends a copy of @item. Returns 0, or -ENOMEM with a message. */
-int kb_buffer_push(struct kb_buffer *buffer, const void *item, size_t size);
+[[nodiscard]] int kb_buffer_push(struct kb_buffer *buffer, const void *item, size_t size);
 
 #define kb_for_each(item, buffer)						\
 	for (item = (void *)(buffer).data;					\

@@ -32,8 +32,9 @@ int kbloom_builder_new(struct kbloom_builder **builder, const struct bloom_param
 	int err;
 
 	*builder = NULL;
-	err = kb_check_params(&start.params, &shape) ?:
-	      kb_explain(bloom_random(start.hasher.seed, sizeof(start.hasher.seed)), NULL);
+	err = kb_check_params(&start.params, &shape);
+	if (!err)
+		err = kb_explain(bloom_random(start.hasher.seed, sizeof(start.hasher.seed)), NULL);
 	if (err)
 		return err;
 	*builder = malloc(sizeof(start));

@@ -6,10 +6,11 @@
 #include "device.h"
 #include "diagnose.h"
 #include "error.h"
+#include "file.h"
 
 int kb_device_open(void)
 {
-	int device = open(KB_DEVICE, O_RDONLY | O_CLOEXEC);
+	int device = kb_open(AT_FDCWD, KB_DEVICE, O_RDONLY);
 
 	return device >= 0 ? device : kb_explain_no_device();
 }
@@ -35,7 +36,11 @@ int kb_device_ioctl(int device, unsigned long request, const char *name, void *a
 
 int kb_device_call(int device, unsigned long request, const char *name, void *arg)
 {
-	return kb_device_name(arg, name) ?: kb_device_ioctl(device, request, name, arg);
+	int err = kb_device_name(arg, name);
+
+	if (err)
+		return err;
+	return kb_device_ioctl(device, request, name, arg);
 }
 
 static int ask(unsigned long request, const char *name, void *arg)
@@ -51,7 +56,11 @@ static int ask(unsigned long request, const char *name, void *arg)
 
 int kb_device_call_once(unsigned long request, const char *name, void *arg)
 {
-	return kb_device_name(arg, name) ?: ask(request, name, arg);
+	int err = kb_device_name(arg, name);
+
+	if (err)
+		return err;
+	return ask(request, name, arg);
 }
 
 int kb_device_ask(unsigned long request, void *arg)
@@ -63,7 +72,9 @@ int kb_device_next(unsigned long request, void *arg)
 {
 	int err = ask(request, NULL, arg);
 
-	return err == -ENOENT ? 0 : err ?: 1;
+	if (err == -ENOENT)
+		return 0;
+	return err ? err : 1;
 }
 
 int kb_device_image(int device, const char *name, u32 mode, struct kb_image *image)
@@ -86,9 +97,10 @@ int kb_device_image(int device, const char *name, u32 mode, struct kb_image *ima
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body)
 {
 	struct kb_image image;
-	int err = kb_device_image(device, name, mode, &image) ?:
-		  kb_image_load(image.data, image.size, body);
+	int err = kb_device_image(device, name, mode, &image);
 
+	if (!err)
+		err = kb_image_load(image.data, image.size, body);
 	free(image.data);
 	return err;
 }
@@ -113,6 +125,6 @@ int kb_device_damaged(int device, const char *name)
 	struct bloom_ioc_name arg;
 	int ret = kb_device_call(device, BLOOM_IOC_DAMAGED, name, &arg);
 
-	/* After an upgrade, save must still work with the module that is loaded. */
+	/* An older module lacks this ioctl, and may still be loaded after an upgrade. */
 	return ret == -ENOTTY ? 0 : ret;
 }

@@ -1,36 +1,43 @@
 /* SPDX-License-Identifier: MIT */
-/* The way to the kernel's filters. */
+/*
+ * The library's calls to /dev/bloom. Each returns a negative errno value if it fails, and then
+ * sets this thread's message. @device is a descriptor from kb_device_open().
+ */
 #ifndef KBLOOM_DEVICE_H
 #define KBLOOM_DEVICE_H
 
 #include "in_memory.h"
 
-/* Returns a descriptor. */
-int kb_device_open(void);
+/* Returns a descriptor, which the caller closes. */
+[[nodiscard]] int kb_device_open(void);
 
 /* Checks @name and pads it into @field. */
-int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name);
+[[nodiscard]] int kb_device_name(char field[BLOOM_NAME_SIZE], const char *name);
 
-/* Explains a failure as one of @name. */
+/* Makes any ioctl. @name, which may be NULL, is only for the message. */
 int kb_device_ioctl(int device, unsigned long request, const char *name, void *arg);
 
-/* An ioctl whose argument starts with a name, which this fills in. */
+/* Makes an ioctl whose argument starts with a name, after writing @name there. */
 int kb_device_call(int device, unsigned long request, const char *name, void *arg);
 
-/* The same on a descriptor of its own. */
+/* As kb_device_call(), but opens and closes the device itself. */
 int kb_device_call_once(unsigned long request, const char *name, void *arg);
 
-/* An ioctl without a name, on a descriptor of its own. */
+/* Opens the device for one ioctl that takes no name. */
 int kb_device_ask(unsigned long request, void *arg);
 
-/* The same for one that steps through a table: returns 1, or 0 after the last. */
+/* As kb_device_ask(), for an ioctl that steps through a table. Returns 1, or 0 after the last. */
 int kb_device_next(unsigned long request, void *arg);
 
-/* @mode and @stamp are those of struct bloom_ioc_image. */
+/*
+ * These fetch a name's contents as an image or as a body, and send a body to the kernel. @mode and
+ * @stamp are those of struct bloom_ioc_image.
+ */
 int kb_device_image(int device, const char *name, u32 mode, struct kb_image *image);
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);
 int kb_device_load(int device, const char *name, struct bloom_body *body, u32 mode, u64 stamp);
 
+/* Returns 1 if @name is a stand-in for contents that could not be restored, and else 0. */
 int kb_device_damaged(int device, const char *name);
 
 #endif /* KBLOOM_DEVICE_H */

@@ -8,9 +8,9 @@
 #include "error.h"
 #include "kbloom.h"
 
-#define LINE_SIZE 64
+static constexpr int LINE_SIZE = 64;
 
-/* Empty if the file cannot be read. */
+/* Returns @line, which is empty if the file cannot be read. */
 static const char *first_line(const char *path, char line[LINE_SIZE])
 {
 	FILE *file = fopen(path, "re");
@@ -25,7 +25,7 @@ static const char *first_line(const char *path, char line[LINE_SIZE])
 
 const char *kbloom_module_version(void)
 {
-	static __thread char line[LINE_SIZE];
+	static thread_local char line[LINE_SIZE];
 
 	return *first_line(KB_MODULE "/version", line) ? line : NULL;
 }

@@ -6,10 +6,10 @@
 #define KB_DEVICE	"/dev/bloom"
 #define KB_MODULE	"/sys/module/bloom"
 
-/* For the errno of opening the device. */
+/* Sets the message after opening the device has failed with errno, and returns an error. */
 int kb_explain_no_device(void);
 
-/* As kb_explain(). */
+/* As kb_explain(), but also says if the loaded module's version may be the cause. */
 int kb_explain_ioctl(int err, const char *name);
 
 #endif /* KBLOOM_DIAGNOSE_H */

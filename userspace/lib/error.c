@@ -5,7 +5,7 @@
 #include "error.h"
 #include "kbloom.h"
 
-static __thread char message[PATH_MAX + 512];
+static thread_local char message[PATH_MAX + 512];
 
 static const char * const causes[] = {
 	[E2BIG] = "too large: a filter has at most 2^37 bits, and a growing one its byte cap; lower the capacity or raise the error",

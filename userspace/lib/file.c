@@ -16,6 +16,27 @@ struct file_stream {
 	int fd;
 };
 
+int kb_open(int folder, const char *path, int flags)
+{
+	int fd = openat(folder, path, flags | O_CLOEXEC, 0600), moved, cause;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	cause = errno;
+	close(fd);
+	errno = cause;
+	return moved;
+}
+
+int kb_sync_folder(int fd, const char *path)
+{
+	/* Not every file system can sync a folder. */
+	if (!fsync(fd) || errno == EINVAL || errno == EOPNOTSUPP)
+		return 0;
+	return kb_fail_system(path, "sync the folder, so a power cut may undo the change");
+}
+
 static int transfer(struct bloom_stream *stream, u8 *data, size_t len, u64 at, bool writing)
 {
 	int fd = container_of(stream, struct file_stream, stream)->fd;
@@ -45,7 +66,7 @@ static int open_image(struct file_stream *file, const char *path)
 	struct stat st;
 
 	/* Opening a FIFO would wait for a writer. */
-	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	file->fd = kb_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
 	if (file->fd < 0)
 		return kb_fail_system(path, "open");
 	if (fstat(file->fd, &st) || !S_ISREG(st.st_mode)) {
@@ -104,7 +125,11 @@ int kb_file_map(const char *path, struct kb_image *image)
 
 	if (err)
 		return err;
-	image->size = file.stream.size;
+	/* A file can be larger than a 32-bit process's address space. */
+	if (ckd_add(&image->size, file.stream.size, 0)) {
+		close(file.fd);
+		return kb_explain(-ENOMEM, path);
+	}
 	image->data = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, file.fd, 0);
 	if (image->data == MAP_FAILED)
 		err = image->size ? kb_fail_system(path, "read") : kb_explain(-ENODATA, path);
@@ -134,12 +159,12 @@ static int lock_draft(struct kb_draft *draft, const char *path)
 
 	if (draft->fd >= 0)
 		close(draft->fd);
-	draft->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	draft->fd = kb_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL);
 	created = draft->fd >= 0;
 	if (!created && errno != EEXIST)
 		return kb_fail_system(draft->target, "write in its folder");
 	if (!created)
-		draft->fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+		draft->fd = kb_open(AT_FDCWD, path, O_RDWR | O_NOFOLLOW);
 	if (draft->fd < 0)
 		return errno == ENOENT ? 1 : kb_fail_system(path, "open another writer's draft");
 	if (TEMP_FAILURE_RETRY(flock(draft->fd, LOCK_EX)) || fstat(draft->fd, &held))
@@ -153,7 +178,7 @@ static int lock_draft(struct kb_draft *draft, const char *path)
 	return 0;
 }
 
-int kb_draft_open(struct kb_draft *draft, const char *target)
+static int open_draft(struct kb_draft *draft, const char *target, const char suffix[static 4])
 {
 	char *name, *path;
 	int ret;
@@ -164,12 +189,12 @@ int kb_draft_open(struct kb_draft *draft, const char *target)
 		return kb_fail_system(target, "write");
 
 	name = strrchr(draft->path, '/') + 1;
-	draft->directory = open(strndupa(draft->path, name - draft->path),
-				O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	draft->directory = kb_open(AT_FDCWD, strndupa(draft->path, name - draft->path),
+				   O_RDONLY | O_DIRECTORY);
 	if (draft->directory < 0)
 		return kb_fail_system(target, "open the folder");
-	if (asprintf(&path, "%.*s.%.*s.tmp", (int)(name - draft->path), draft->path, NAME_MAX - 5,
-		     name) < 0)
+	if (asprintf(&path, "%.*s.%.*s.%s", (int)(name - draft->path), draft->path, NAME_MAX - 5,
+		     name, suffix) < 0)
 		return kb_explain(-ENOMEM, target);
 
 	do
@@ -182,67 +207,99 @@ int kb_draft_open(struct kb_draft *draft, const char *target)
 	return ret;
 }
 
-/* A group that cannot be kept gets no access. */
-static int inherit_access(const struct kb_draft *draft)
+int kb_draft_open(struct kb_draft *draft, const char *target)
 {
-	struct stat old;
-
-	if (stat(draft->path, &old))
-		return 0;
-	if (fchown(draft->fd, old.st_uid, old.st_gid) && fchown(draft->fd, -1, old.st_gid))
-		old.st_mode &= ~0070;
-	return fchmod(draft->fd, old.st_mode & 0777);
+	return open_draft(draft, target, "tmp");
 }
 
-/* The change is made by now, and not every file system can sync a folder. */
-static int settle(const struct kb_draft *draft)
+int kb_draft_open_second(struct kb_draft *draft, const struct kb_draft *first)
 {
-	fsync(draft->directory);
+	return open_draft(draft, first->target, "new");
+}
+
+/* Gives @fd the owner and mode of the file @old. A group that cannot be kept gets no access. */
+static int inherit_access(int fd, const char *old)
+{
+	struct stat st;
+
+	if (stat(old, &st))
+		return 0;
+	if (fchown(fd, st.st_uid, st.st_gid) && fchown(fd, -1, st.st_gid))
+		st.st_mode &= ~0070;
+	return fchmod(fd, st.st_mode & 0777);
+}
+
+int kb_file_create(const char *path, const char *target, void *data, size_t size)
+{
+	struct file_stream file = { .fd = kb_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL) };
+	int err = 0;
+
+	if (file.fd < 0)
+		return kb_fail_system(target, "write");
+	errno = -move_out(&file.stream, data, size, 0);
+	if (errno || inherit_access(file.fd, target) || fsync(file.fd))
+		err = kb_fail_system(target, "write");
+	close(file.fd);
+	return err;
+}
+
+static int fail_unchanged(const struct kb_draft *draft)
+{
+	return kb_fail_system(draft->target, "write (the file stays as it was)");
+}
+
+int kb_draft_write(struct kb_draft *draft, struct bloom_body *body)
+{
+	struct file_stream file = { { .move = move_out, .size = U64_MAX }, draft->fd };
+
+	/* An attempt that failed may have left a longer image. */
+	errno = -bloom_image_save(body, &file.stream);
+	if (errno || ftruncate(draft->fd, file.stream.size) ||
+	    inherit_access(draft->fd, draft->path) || fsync(draft->fd))
+		return fail_unchanged(draft);
 	return 0;
 }
 
-static int publish(struct kb_draft *draft, int write_error)
+int kb_draft_rename(struct kb_draft *draft)
 {
-	errno = -write_error;
-	if (errno || inherit_access(draft) || fsync(draft->fd) ||
-	    rename(draft->draft_path, draft->path))
-		return kb_fail_system(draft->target, "write (the file stays as it was)");
+	if (rename(draft->draft_path, draft->path))
+		return fail_unchanged(draft);
 	free(draft->draft_path);
-	draft->draft_path = NULL;
-	return settle(draft);
+	draft->draft_path = nullptr;
+	return 0;
+}
+
+int kb_draft_sync(const struct kb_draft *draft)
+{
+	return kb_sync_folder(draft->directory, draft->target);
 }
 
 int kb_draft_commit(struct kb_draft *draft, struct bloom_body *body)
 {
-	struct file_stream file = { { .move = move_out, .size = U64_MAX }, draft->fd };
+	int err = kb_draft_write(draft, body);
 
-	return publish(draft, bloom_image_save(body, &file.stream));
-}
-
-int kb_file_write(const char *path, void *data, size_t size)
-{
-	struct file_stream file;
-	struct kb_draft draft;
-	int err = kb_draft_open(&draft, path);
-
-	file.fd = draft.fd;
 	if (!err)
-		err = publish(&draft, move_out(&file.stream, data, size, 0));
-	kb_draft_close(&draft);
+		err = kb_draft_rename(draft);
+	if (!err)
+		err = kb_draft_sync(draft);
 	return err;
 }
 
 int kb_draft_exchange(struct kb_draft *draft, struct kb_draft *other)
 {
+	int err;
+
 	if (renameat2(AT_FDCWD, draft->path, AT_FDCWD, other->path, RENAME_EXCHANGE))
 		return kb_fail_system(draft->target, "exchange the files atomically");
-	settle(other);
-	return settle(draft);
+	err = kb_draft_sync(other);
+	if (err)
+		return err;
+	return kb_draft_sync(draft);
 }
 
 int kb_draft_unlink(struct kb_draft *draft)
 {
-	return unlink(draft->path) ? kb_fail_system(draft->target, "remove") : settle(draft);
+	return unlink(draft->path) ? kb_fail_system(draft->target, "remove") : kb_draft_sync(draft);
 }
 
 void kb_draft_close(struct kb_draft *draft)

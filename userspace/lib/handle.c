@@ -68,10 +68,12 @@ int kbloom_new(struct kbloom **filter, const struct bloom_params *params)
 {
 	struct bloom_params complete = *params;
 	struct bloom_shape shape;
+	int err = kb_check_params(&complete, &shape);
 
 	*filter = NULL;
-	return kb_check_params(&complete, &shape) ?:
-	       kb_adopt_filter(filter, bloom_filter_alloc(&complete, NULL, &shape, NULL));
+	if (err)
+		return err;
+	return kb_adopt_filter(filter, bloom_filter_alloc(&complete, NULL, &shape, NULL));
 }
 
 int kbloom_export(struct kbloom *filter, void **data, size_t *size)
@@ -90,9 +92,12 @@ int kbloom_export(struct kbloom *filter, void **data, size_t *size)
 int kbloom_import(struct kbloom **filter, const void *image, size_t size)
 {
 	struct bloom_body *body;
+	int err = kb_image_load(image, size, &body);
 
 	*filter = NULL;
-	return kb_image_load(image, size, &body) ?: kb_adopt(filter, body);
+	if (err)
+		return err;
+	return kb_adopt(filter, body);
 }
 
 int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
@@ -102,7 +107,9 @@ int kbloom_snapshot(struct kbloom **copy, struct kbloom *source)
 	int err;
 
 	*copy = NULL;
-	err = kbloom_export(source, &image, &size) ?: kbloom_import(copy, image, size);
+	err = kbloom_export(source, &image, &size);
+	if (!err)
+		err = kbloom_import(copy, image, size);
 	free(image);
 	return err;
 }
@@ -180,11 +187,12 @@ int kbloom_commit(struct kbloom *filter)
 	if (err || !filter->draft.target)
 		return err;
 	err = kb_draft_commit(&filter->draft, filter->body);
-	if (err)
+	if (filter->draft.draft_path)
 		return err;
+	/* The file is replaced, even if its folder could not be synced. */
 	kb_draft_close(&filter->draft);
 	attach(filter, filter->body, true);
-	return 0;
+	return err;
 }
 
 void kbloom_close(struct kbloom *filter)

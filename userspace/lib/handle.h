@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* What is behind struct kbloom, for the parts of the library that reach into it. */
 #ifndef KBLOOM_HANDLE_H
 #define KBLOOM_HANDLE_H
 
@@ -29,19 +30,19 @@ struct kbloom {
 	bool frozen;
 };
 
-/* A handle in memory for @body, which it takes over even when it fails. */
+/* Makes a handle in memory. It owns @body from then on, and frees it if this fails. */
 int kb_adopt(struct kbloom **handle, struct bloom_body *body);
 
 /* The same for a new filter, which may be an error pointer. */
 int kb_adopt_filter(struct kbloom **handle, struct bloom_filter *filter);
 
 /* Fails with a message unless @handle may be changed. */
-int kb_check_writable(const struct kbloom *handle);
+[[nodiscard]] int kb_check_writable(const struct kbloom *handle);
 
 /* Fills in the defaults and finds the first stage's shape, or says what is wrong. */
-int kb_check_params(struct bloom_params *params, struct bloom_shape *shape);
+[[nodiscard]] int kb_check_params(struct bloom_params *params, struct bloom_shape *shape);
 
-/* The core's view of @batch, or a message if it is invalid. */
-int kb_check_batch(struct kbloom_batch *batch, struct bloom_keys *keys);
+/* Checks @batch, resets its counts, and describes its keys to the core in @keys. */
+[[nodiscard]] int kb_check_batch(struct kbloom_batch *batch, struct bloom_keys *keys);
 
 #endif /* KBLOOM_HANDLE_H */

@@ -243,12 +243,13 @@ int kbloom_inspection(struct bloom_inspection *inspection);
 
 /*
  * A namespace's filters, lists and rules, in a folder. These calls go on after
- * trouble with one of them, and give @report, which may be NULL, a line about each.
+ * damage to one of them, and give @report, which may be NULL, a line about each.
  */
 
 /*
  * Makes @folder mirror the namespace. With @changed, which ends with NULL, the
- * contents of other names are written only if the folder lacks them.
+ * contents of other names are written only if the folder lacks them or they were
+ * swapped. If this fails or is killed, the folder has the old state or the new.
  */
 int kbloom_save(const char *folder, const char *const *changed, void (*report)(const char *line));
 

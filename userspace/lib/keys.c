@@ -17,17 +17,20 @@ static int check_handle(const struct kbloom *handle, bool writing)
 	return writing ? kb_check_writable(handle) : 0;
 }
 
-/* For every case but that of a valid key and a suitable filter in this process. */
+/* The slow path: a filter in the kernel, or any of the errors that the fast path leaves to it. */
 static noinline int send_key(struct kbloom *handle, unsigned long request, const void *key,
 			     size_t len)
 {
 	struct bloom_ioc_key arg = { .key = (uintptr_t)key, .len = len };
+	int err;
 
 	if (!bloom_key_len_valid(len))
 		return bad_length();
+	err = check_handle(handle, request != BLOOM_IOC_TEST);
+	if (err)
+		return err;
 	memcpy(arg.name, handle->name, sizeof(arg.name));
-	return check_handle(handle, request != BLOOM_IOC_TEST) ?:
-	       kb_device_ioctl(handle->device, request, handle->target, &arg);
+	return kb_device_ioctl(handle->device, request, handle->target, &arg);
 }
 
 int kbloom_test(struct kbloom *filter, const void *key, size_t len)
@@ -95,7 +98,9 @@ static int run_batch(struct kbloom *handle, unsigned long request, struct kbloom
 	size_t overfull = 0;
 	int err;
 
-	err = kb_check_batch(batch, &keys) ?: check_handle(handle, request != BLOOM_IOC_TEST_BATCH);
+	err = kb_check_batch(batch, &keys);
+	if (!err)
+		err = check_handle(handle, request != BLOOM_IOC_TEST_BATCH);
 	if (err)
 		return err;
 	if (!handle->body)

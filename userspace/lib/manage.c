@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What happens to whole filters, between kernel, files and memory. */
+/* Creating, storing, merging, clearing and destroying, in the kernel and in files. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,12 +83,14 @@ static int merge_into(const char *target, struct bloom_body *body, enum bloom_lo
 	int err = kbloom_open(&into, target, KBLOOM_WRITE);
 
 	if (!err)
-		err = merge_body(into, body, mode) ?: kbloom_commit(into);
+		err = merge_body(into, body, mode);
+	if (!err)
+		err = kbloom_commit(into);
 	kbloom_close(into);
 	return err;
 }
 
-/* The list that is there, if any, keeps its typed entries. */
+/* Replaces the file with @feed, but carries over the typed entries of a list that is in it. */
 static int commit_feed(struct kb_draft *draft, struct bloom_body *feed)
 {
 	struct bloom_list *list;
@@ -105,29 +107,39 @@ static int commit_feed(struct kb_draft *draft, struct bloom_body *feed)
 	if (list) {
 		bloom_list_share(list, bloom_list_of(feed), false);
 		err = kb_explain(bloom_body_inherit(&list->body, old, BLOOM_LOAD_FEED, 0),
-				 draft->target) ?: kb_draft_commit(draft, &list->body);
+				 draft->target);
+		if (!err)
+			err = kb_draft_commit(draft, &list->body);
 		list->body.ops->free(&list->body);
 	}
 	old->ops->free(old);
 	return list ? err : kb_explain(-ENOMEM, NULL);
 }
 
-static int store_body(struct bloom_body *body, const char *target, enum bloom_load_mode mode)
+static int store_in_file(struct bloom_body *body, const char *path, enum bloom_load_mode mode)
 {
 	struct kb_draft draft;
+	int err = kb_draft_open(&draft, path);
+
+	if (!err)
+		err = check_replaceable(path, body, mode == BLOOM_LOAD_CREATE);
+	if (!err)
+		err = mode == BLOOM_LOAD_FEED ? commit_feed(&draft, body) :
+						kb_draft_commit(&draft, body);
+	kb_draft_close(&draft);
+	return err;
+}
+
+static int store_body(struct bloom_body *body, const char *target, enum bloom_load_mode mode)
+{
 	int device, err;
 
 	if (mode == BLOOM_LOAD_FEED && body->ops != &bloom_list_ops)
 		return kb_explain(-EPROTOTYPE, target);
 	if (merges(mode))
 		return merge_into(target, body, mode);
-	if (kbloom_is_file(target)) {
-		err = kb_draft_open(&draft, target) ?:
-		      check_replaceable(target, body, mode == BLOOM_LOAD_CREATE) ?:
-		      (mode == BLOOM_LOAD_FEED ? commit_feed : kb_draft_commit)(&draft, body);
-		kb_draft_close(&draft);
-		return err;
-	}
+	if (kbloom_is_file(target))
+		return store_in_file(body, target, mode);
 	device = kb_device_open();
 	if (device < 0)
 		return device;
@@ -157,10 +169,15 @@ int kbloom_create(const char *target, const struct bloom_params *params)
 	struct kbloom *filter;
 	int err;
 
-	if (!kbloom_is_file(target))
-		return kb_check_params(&arg.params, &shape) ?:
-		       kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
-	err = kbloom_new(&filter, params) ?: kbloom_store(filter, target, BLOOM_LOAD_CREATE);
+	if (!kbloom_is_file(target)) {
+		err = kb_check_params(&arg.params, &shape);
+		if (err)
+			return err;
+		return kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
+	}
+	err = kbloom_new(&filter, params);
+	if (!err)
+		err = kbloom_store(filter, target, BLOOM_LOAD_CREATE);
 	kbloom_close(filter);
 	return err;
 }
@@ -173,8 +190,11 @@ int kbloom_clear(const char *target)
 
 	if (!kbloom_is_file(target))
 		return kb_device_call_once(BLOOM_IOC_CLEAR, target, &arg);
-	err = kbloom_open(&full, target, KBLOOM_WRITE) ?: kbloom_new_like(&empty, full) ?:
-	      kb_draft_commit(&full->draft, empty->body);
+	err = kbloom_open(&full, target, KBLOOM_WRITE);
+	if (!err)
+		err = kbloom_new_like(&empty, full);
+	if (!err)
+		err = kb_draft_commit(&full->draft, empty->body);
 	kbloom_close(empty);
 	kbloom_close(full);
 	return err;
@@ -189,90 +209,11 @@ int kbloom_destroy(const char *target)
 
 	if (!kbloom_is_file(target))
 		return kb_device_call_once(BLOOM_IOC_DESTROY, target, &arg);
-	err = kb_draft_open(&draft, target) ?: kb_file_kind(target, &kind);
+	err = kb_draft_open(&draft, target);
+	if (!err)
+		err = kb_file_kind(target, &kind);
 	if (!err || err == -ENODATA)
 		err = kb_draft_unlink(&draft);
 	kb_draft_close(&draft);
 	return err;
-}
-
-static int swap_names(const char *name, const char *other)
-{
-	struct bloom_ioc_swap arg;
-	struct kbloom *check;
-	/* The ioctl would not say which of the two is missing. */
-	int err = kbloom_open(&check, other, KBLOOM_READ);
-
-	kbloom_close(check);
-	return err ?: kb_device_name(arg.other, other) ?:
-	       kb_device_call_once(BLOOM_IOC_SWAP, name, &arg);
-}
-
-/* Locks in the order of the paths, so that two swaps cannot wait for each other. */
-static int swap_files(const char *path, const char *other)
-{
-	char *real = kb_file_resolve(path), *other_real = kb_file_resolve(other);
-	int order = real && other_real ? strcmp(real, other_real) : 1;
-	struct kbloom *first, *second = NULL;
-	int err;
-
-	free(other_real);
-	free(real);
-	err = kbloom_open(&first, order < 0 ? path : other, KBLOOM_WRITE);
-	if (!err && order)
-		err = kbloom_open(&second, order < 0 ? other : path, KBLOOM_WRITE);
-	if (second && first->body->ops != second->body->ops)
-		err = kb_explain(-EPROTOTYPE, path);
-	else if (second)
-		err = kb_draft_exchange(&first->draft, &second->draft);
-	kbloom_close(second);
-	kbloom_close(first);
-	return err;
-}
-
-/* The file's contents go in under a spare name, so that no add to @name falls between two steps. */
-static int swap_through(struct kbloom *file, struct kbloom *named, const char *spare)
-{
-	struct bloom_ioc_swap arg;
-	struct bloom_body *body;
-	int err;
-
-	err = kb_device_name(arg.other, spare) ?:
-	      kb_device_call(named->device, BLOOM_IOC_SWAP, named->target, &arg);
-	if (err)
-		return err;
-	err = kb_device_save(named->device, spare, 0, &body);
-	if (!err) {
-		err = kb_draft_commit(&file->draft, body);
-		body->ops->free(body);
-	}
-	if (err)
-		kb_device_call(named->device, BLOOM_IOC_SWAP, named->target, &arg);
-	return err;
-}
-
-static int swap_mixed(const char *path, const char *name)
-{
-	struct kbloom *file = NULL, *named;
-	char spare[BLOOM_NAME_SIZE];
-	int err;
-
-	snprintf(spare, sizeof(spare), "%.40s.swap%llx", name, bloom_clock());
-	err = kbloom_open(&named, name, KBLOOM_WRITE) ?: kbloom_open(&file, path, KBLOOM_WRITE) ?:
-	      kb_device_load(named->device, spare, file->body, BLOOM_LOAD_CREATE, 0);
-	if (!err) {
-		err = swap_through(file, named, spare);
-		kbloom_destroy(spare);
-	}
-	kbloom_close(file);
-	kbloom_close(named);
-	return err;
-}
-
-int kbloom_swap(const char *target, const char *other)
-{
-	if (kbloom_is_file(target))
-		return kbloom_is_file(other) ? swap_files(target, other) :
-					       swap_mixed(target, other);
-	return kbloom_is_file(other) ? swap_mixed(other, target) : swap_names(target, other);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "file.h"
 #include "folder.h"
 
 /* No rule has the id zero, so this changes nothing. */
@@ -16,14 +17,16 @@ static int check_capability(void)
 }
 
 /* A new folder lasts only once its parent is on the disk. */
-static void sync_parent(int folder)
+static int sync_parent(const struct kb_folder *folder)
 {
-	int parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int parent = kb_open(folder->fd, "..", O_RDONLY | O_DIRECTORY), err;
 
+	/* A parent may allow writing but not reading. */
 	if (parent < 0)
-		return;
-	fsync(parent);
+		return 0;
+	err = kb_sync_folder(parent, folder->path);
 	close(parent);
+	return err;
 }
 
 int kb_folder_open(struct kb_folder *folder, const char *path, bool create,
@@ -40,12 +43,12 @@ int kb_folder_open(struct kb_folder *folder, const char *path, bool create,
 	created = create && !mkdir(path, 0700);
 	if (create && !created && errno != EEXIST)
 		return kb_fail_system(path, "make the folder");
-	folder->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	folder->fd = kb_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
 	if (folder->fd < 0)
 		return kb_fail_system(path, "open the folder");
-	if (created)
-		sync_parent(folder->fd);
-	return TEMP_FAILURE_RETRY(flock(folder->fd, LOCK_EX)) ? kb_fail_system(path, "lock") : 0;
+	if (TEMP_FAILURE_RETRY(flock(folder->fd, LOCK_EX)))
+		return kb_fail_system(path, "lock");
+	return created ? sync_parent(folder) : 0;
 }
 
 void kb_folder_close(struct kb_folder *folder)
@@ -59,8 +62,12 @@ void kb_folder_close(struct kb_folder *folder)
 
 const char *kb_folder_file(struct kb_folder *folder, const char *name, const char *suffix)
 {
-	snprintf(folder->file, sizeof(folder->file), "%s/%s%s", folder->path, name, suffix);
-	return folder->file;
+	char *file = folder->file;
+
+	snprintf(file, KB_PATH_SIZE, "%s/" KB_COMMIT "/%s%s", folder->path, name, suffix);
+	if (access(file, F_OK))
+		snprintf(file, KB_PATH_SIZE, "%s/%s%s", folder->path, name, suffix);
+	return file;
 }
 
 void kb_folder_report(struct kb_folder *folder)
@@ -74,5 +81,6 @@ void kb_folder_check(struct kb_folder *folder, int err)
 	if (err >= 0)
 		return;
 	kb_folder_report(folder);
-	folder->failure = folder->failure ?: err;
+	if (!folder->failure)
+		folder->failure = err;
 }

@@ -15,6 +15,12 @@
 #define KB_INDEX	"index"
 #define KB_WHOLE	".bloom"
 #define KB_TYPED	".typed"
+#define KB_DRAFT	".draft"
+#define KB_COMMIT	".commit"
+#define KB_RUN		"/run/bloom"
+
+constexpr size_t KB_PATH_SIZE = PATH_MAX + 2 * NAME_MAX;
+constexpr size_t KB_RUN_PATH_SIZE = 64;
 
 /* A name, and how to make its stand-in. */
 struct kb_name {
@@ -40,8 +46,9 @@ struct kb_index {
  * @fd: the folder, locked
  * @device: /dev/bloom
  * @index: as it was found
- * @report: the caller's
- * @failure: the first that was reported
+ * @report: the caller's function for messages, or NULL
+ * @failure: the first error that was reported
+ * @drafting: whether this save has made the subfolder KB_DRAFT
  * @file: what kb_folder_file() returned last
  */
 struct kb_folder {
@@ -51,18 +58,38 @@ struct kb_folder {
 	struct kb_index index;
 	void (*report)(const char *line);
 	int failure;
-	char file[PATH_MAX + 2 * BLOOM_NAME_SIZE];
+	bool drafting;
+	char file[KB_PATH_SIZE];
 };
 
-/* folder.c: close it also after a failure. */
-int kb_folder_open(struct kb_folder *folder, const char *path, bool create,
-		   void (*report)(const char *line));
+/* folder.c */
+
+/* Waits for the folder's lock. Call kb_folder_close() also after a failure. */
+[[nodiscard]] int kb_folder_open(struct kb_folder *folder, const char *path, bool create,
+				 void (*report)(const char *line));
 void kb_folder_close(struct kb_folder *folder);
+
+/* The path of a file, which is in KB_COMMIT if a save left it there. Valid until the next call. */
 const char *kb_folder_file(struct kb_folder *folder, const char *name, const char *suffix);
 
-/* Passes this thread's message on. The second does so only for an error, and remembers that. */
+/* Gives this thread's message to the caller's @report. */
 void kb_folder_report(struct kb_folder *folder);
+
+/* Does the same if @err is an error, and remembers the first in @failure. */
 void kb_folder_check(struct kb_folder *folder, int err);
+
+/* commit.c */
+
+/* Finishes or discards what an interrupted save left. Each save starts with this. */
+[[nodiscard]] int kb_commit_recover(struct kb_folder *folder);
+
+/* Has the commit replace the folder's file @path with @data, or remove it if @size is zero. */
+[[nodiscard]] int kb_commit_add(struct kb_folder *folder, const char *path, void *data,
+				size_t size);
+
+/* Makes all those changes, or none. After a failure, abandoning drops any that were not made. */
+[[nodiscard]] int kb_commit(struct kb_folder *folder);
+void kb_commit_abandon(struct kb_folder *folder);
 
 /* index.c */
 
@@ -80,7 +107,12 @@ const struct kb_name *kb_index_find(const struct kb_index *index, const char *na
 void kb_index_sort(struct kb_index *index);
 void kb_index_free(struct kb_index *index);
 
-/* kept.c: without @whole, kbloom_kept() gives an error in place of the folder. */
-int kb_keep(const char *folder, bool whole);
+/* kept.c */
+
+/* The path in KB_RUN that belongs to this network namespace and ends with @suffix. */
+[[nodiscard]] int kb_run_path(char path[KB_RUN_PATH_SIZE], const char *suffix);
+
+/* Unless the folder was restored @whole, kbloom_kept() then gives an error in its place. */
+[[nodiscard]] int kb_keep(const char *folder, bool whole);
 
 #endif /* KBLOOM_STATE_FOLDER_H */

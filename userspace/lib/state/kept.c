@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which folder a namespace's changes go to. A link named after the namespace has the
- * folder, and the inode of the module's sysfs directory: a module that was loaded
- * again is empty, and saving that would wipe the folder.
+ * Which folder a namespace's changes are saved to. A symbolic link in /run, named after the
+ * namespace, holds the folder's path and the inode number of the module's sysfs directory. That
+ * number gives away a module that was loaded again: it is empty, so a save would wipe the folder.
  */
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,20 +11,29 @@
 #include "diagnose.h"
 #include "folder.h"
 
-#define LINKS		"/run/bloom"
-#define LINK_SIZE	64
+/* Before Linux 5.14, the module stands in for SO_NETNS_COOKIE. Sets errno if it fails. */
+static bool ask_module_for_cookie(u64 *cookie)
+{
+	FILE *file = fopen(KB_MODULE "/parameters/netns_cookie", "re");
+	bool read = file && fscanf(file, "%llu", cookie) == 1;
 
-static int name_link(char link[LINK_SIZE])
+	if (file)
+		fclose(file);
+	return read;
+}
+
+int kb_run_path(char path[KB_RUN_PATH_SIZE], const char *suffix)
 {
 	int sock = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), err = 0;
 	socklen_t size = sizeof(u64);
 	u64 cookie = 0;
 
-	if (sock < 0 || getsockopt(sock, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &size))
+	if (sock < 0 || (getsockopt(sock, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &size) &&
+			 (errno != ENOPROTOOPT || !ask_module_for_cookie(&cookie))))
 		err = kb_fail_system("the network namespace", "identify it");
 	if (sock >= 0)
 		close(sock);
-	snprintf(link, LINK_SIZE, LINKS "/%llu", cookie);
+	snprintf(path, KB_RUN_PATH_SIZE, KB_RUN "/%llu%s", cookie, suffix);
 	return err;
 }
 
@@ -37,8 +46,9 @@ static u64 module_instance(void)
 
 int kb_keep(const char *folder, bool whole)
 {
-	char link[LINK_SIZE], draft[LINK_SIZE + 4], real[PATH_MAX], text[PATH_MAX + 32];
-	int err = name_link(link);
+	char link[KB_RUN_PATH_SIZE], draft[KB_RUN_PATH_SIZE + 4];
+	char real[PATH_MAX], text[PATH_MAX + 32];
+	int err = kb_run_path(link, "");
 
 	if (err)
 		return err;
@@ -46,22 +56,22 @@ int kb_keep(const char *folder, bool whole)
 		return kb_fail_system(folder, "find");
 	snprintf(text, sizeof(text), "%llu:%s", whole ? module_instance() : 0, real);
 	snprintf(draft, sizeof(draft), "%s.new", link);
-	if (!mkdir(LINKS, 0755))
-		chmod(LINKS, 0755);
+	if (!mkdir(KB_RUN, 0755))
+		chmod(KB_RUN, 0755);
 	unlink(draft);
 	return symlink(text, draft) || rename(draft, link) ? kb_fail_system(link, "write") : 0;
 }
 
 int kbloom_kept(char **folder)
 {
-	char link[LINK_SIZE], text[PATH_MAX + 32] = "", *path;
+	char link[KB_RUN_PATH_SIZE], text[PATH_MAX + 32] = "", *path;
 	u64 instance;
 	int err;
 
 	*folder = NULL;
-	if (access(LINKS, F_OK))
+	if (access(KB_RUN, F_OK))
 		return 0;
-	err = name_link(link);
+	err = kb_run_path(link, "");
 	if (err)
 		return err;
 	if (readlink(link, text, sizeof(text) - 1) < 0)
@@ -79,8 +89,10 @@ int kbloom_kept(char **folder)
 
 int kbloom_stop_keeping(void)
 {
-	char link[LINK_SIZE];
-	int err = name_link(link);
+	char link[KB_RUN_PATH_SIZE];
+	int err = kb_run_path(link, "");
 
-	return err ?: unlink(link) && errno != ENOENT ? kb_fail_system(link, "remove") : 0;
+	if (err)
+		return err;
+	return unlink(link) && errno != ENOENT ? kb_fail_system(link, "remove") : 0;
 }

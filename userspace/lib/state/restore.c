@@ -60,7 +60,7 @@ static int load_stand_in(int device, const char *name, const struct bloom_params
 	return err;
 }
 
-/* A filter may have failed for its size. */
+/* If the filter failed because of its size, so does a stand-in of its shape; a tiny one will do. */
 static int stand_in(int device, const struct kb_name *name)
 {
 	int err = load_stand_in(device, name->name, &name->params);
@@ -70,7 +70,7 @@ static int stand_in(int device, const struct kb_name *name)
 	return err;
 }
 
-/* With @live, a list in which nothing was ever typed still gets its entries back. */
+/* A list that is @live, and was there before, gets the saved entries only if it never had any. */
 static int restore_typed(struct restorer *restorer, const char *name, bool live)
 {
 	struct kb_folder *folder = &restorer->folder;
@@ -112,7 +112,9 @@ static int restore_name(struct restorer *restorer, const struct kb_name *name)
 			return 0;
 		err = state < 0 ? stand_in(folder->device, name) : 0;
 	}
-	return err ?: restore_typed(restorer, name->name, false);
+	if (err)
+		return err;
+	return restore_typed(restorer, name->name, false);
 }
 
 static int add_unlisted(struct kb_folder *folder, const char *name)
@@ -181,7 +183,9 @@ static int restore_rule(struct restorer *restorer, struct bloom_rule_spec *rule)
 
 	if (err == -ENOENT) {
 		strcpy(name.name, rule->list);
-		err = restore_name(restorer, &name) ?: kbloom_rule_add(rule);
+		err = restore_name(restorer, &name);
+		if (!err)
+			err = kbloom_rule_add(rule);
 	}
 	return err < 0 ? kb_add(err, "; a rule for %s was not restored", rule->list) : 0;
 }
@@ -211,8 +215,10 @@ static int restore(struct restorer *restorer)
 int kbloom_restore(const char *path, bool keep, void (*report)(const char *line))
 {
 	struct restorer restorer = { .keep = keep };
-	int err = kb_folder_open(&restorer.folder, path, keep, report) ?: restore(&restorer);
+	int err = kb_folder_open(&restorer.folder, path, keep, report);
 
+	if (!err)
+		err = restore(&restorer);
 	kb_folder_close(&restorer.folder);
 	return err;
 }

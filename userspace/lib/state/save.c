@@ -1,74 +1,61 @@
 // SPDX-License-Identifier: MIT
-/* Images are written first, then the index, and last the files that it no longer lists go. */
+/* Saving adds each file that has changed to one commit, so that a failure changes nothing. */
 #include <unistd.h>
 
 #include "device.h"
 #include "file.h"
 #include "folder.h"
+#include "swaps.h"
 
-/* For a file whose damage this thread's message describes. */
-static int set_aside(struct kb_folder *folder, const char *path)
+static bool file_has(const char *path, const struct kb_image *image)
 {
-	char aside[sizeof(folder->file) + 32];
-	int number = 0;
+	u64 sum;
 
-	do
-		snprintf(aside, sizeof(aside), "%s.damaged.%d", path, ++number);
-	while (!access(aside, F_OK));
-	if (rename(path, aside))
-		return kb_fail_system(path, "move the damaged file aside");
-	kb_add(0, "; it is kept as %s", aside);
-	kb_folder_report(folder);
-	return 0;
-}
-
-/* Returns 1 and the checksum if a sound image is at @path, and else 0, once nothing is there. */
-static int examine(struct kb_folder *folder, const char *path, u64 *sum)
-{
-	int err = kb_file_checksum(path, sum);
-
-	if (err == -ENOMEM)
-		return err;
-	return !err ? 1 : err == -ENOENT ? 0 : set_aside(folder, path);
+	return !kb_file_checksum(path, &sum) &&
+	       sum == get_unaligned_le64(image->data + image->size - sizeof(sum));
 }
 
 static int save_image(struct kb_folder *folder, const char *name, const char *suffix, u32 mode)
 {
 	const char *path = kb_folder_file(folder, name, suffix);
 	struct kb_image image;
-	u64 sum;
-	int ret;
+	int err = kb_device_image(folder->device, name, mode, &image);
 
-	ret = kb_device_image(folder->device, name, mode, &image);
-	/* The name has just gone, and whoever destroyed it saves that. */
-	if (ret == -ENOENT) {
-		free(image.data);
-		return 0;
-	}
-	ret = ret ?: examine(folder, path, &sum);
-	if (!ret || (ret > 0 && sum != get_unaligned_le64(image.data + image.size - sizeof(sum))))
-		ret = kb_file_write(path, image.data, image.size);
+	/* The name has just been destroyed, and whoever did that saves it next. */
+	if (err == -ENOENT)
+		err = 0;
+	else if (!err && !file_has(path, &image))
+		err = kb_commit_add(folder, path, image.data, image.size);
 	free(image.data);
-	return ret;
+	return err;
 }
 
 static int remove_image(struct kb_folder *folder, const char *name, const char *suffix)
 {
 	const char *path = kb_folder_file(folder, name, suffix);
-	u64 sum;
-	int ret = examine(folder, path, &sum);
 
-	return ret > 0 && unlink(path) ? kb_fail_system(path, "remove") : ret;
+	return access(path, F_OK) ? 0 : kb_commit_add(folder, path, nullptr, 0);
 }
 
-/* A stand-in leaves the file that it stands in for alone. */
-static void save_name(struct kb_folder *folder, const struct kb_name *name)
+static int save_name(struct kb_folder *folder, const struct kb_name *name)
 {
-	kb_folder_check(folder, name->params.kind == BLOOM_KIND_BLOCKLIST ?
-			save_image(folder, name->name, KB_TYPED, BLOOM_LOAD_TYPED) :
-			remove_image(folder, name->name, KB_TYPED));
-	if (kb_device_damaged(folder->device, name->name) <= 0)
-		kb_folder_check(folder, save_image(folder, name->name, KB_WHOLE, 0));
+	int err = name->params.kind == BLOOM_KIND_BLOCKLIST ?
+		  save_image(folder, name->name, KB_TYPED, BLOOM_LOAD_TYPED) :
+		  remove_image(folder, name->name, KB_TYPED);
+
+	/* A stand-in must not replace the file that it stands in for. */
+	if (err || kb_device_damaged(folder->device, name->name) > 0)
+		return err;
+	return save_image(folder, name->name, KB_WHOLE, 0);
+}
+
+static int remove_name(struct kb_folder *folder, const char *name)
+{
+	int err = remove_image(folder, name, KB_WHOLE);
+
+	if (err)
+		return err;
+	return remove_image(folder, name, KB_TYPED);
 }
 
 static struct bloom_params params_of(const struct bloom_info *info)
@@ -87,7 +74,7 @@ static struct bloom_params params_of(const struct bloom_info *info)
 	};
 }
 
-/* Rules come first, since each holds its name. */
+/* Rules are listed first: a rule keeps its list from being destroyed, so the list is found too. */
 static int list_kernel(struct kb_index *index)
 {
 	struct bloom_rule_spec rule = {};
@@ -112,57 +99,69 @@ static bool is_among(const char *name, const char *const *names)
 	return *names;
 }
 
-/* @found is what reading the old one returned. */
+/* @found is what reading the old index returned. */
 static int save_index(struct kb_folder *folder, const struct kb_index *index, int found)
 {
-	const char *path = kb_folder_file(folder, KB_INDEX, "");
 	char *text = kb_index_text(index), *old = kb_index_text(&folder->index);
-	int err = text && old ? 0 : kb_explain(-ENOMEM, NULL);
+	int err = 0;
 
-	if (!err && found && found != -ENOENT) {
-		kb_fail(0, "%s: damaged", path);
-		err = set_aside(folder, path);
-	}
-	if (!err && (found || strcmp(text, old)))
-		err = kb_file_write(path, text, strlen(text));
+	if (!text || !old)
+		err = kb_explain(-ENOMEM, nullptr);
+	else if (found || strcmp(text, old))
+		err = kb_commit_add(folder, kb_folder_file(folder, KB_INDEX, ""), text,
+				    strlen(text));
 	free(old);
 	free(text);
 	return err;
 }
 
-static int save(struct kb_folder *folder, struct kb_index *index, const char *const *changed)
+static int add_changes(struct kb_folder *folder, struct kb_index *index,
+		       const char *const *changed, int swaps)
 {
 	int found = kb_index_read(&folder->index, kb_folder_file(folder, KB_INDEX, "")), err;
 	const struct kb_name *name;
 
-	err = found == -ENOMEM ? found : list_kernel(index);
-	if (err)
-		return err;
+	if (found == -ENOMEM)
+		return found;
+	err = list_kernel(index);
 	kb_for_each(name, index->names)
-		if (!changed || is_among(name->name, changed) ||
-		    !kb_index_find(&folder->index, name->name))
-			save_name(folder, name);
-	err = save_index(folder, index, found);
+		if (!err && (!changed || is_among(name->name, changed) ||
+			     kb_swaps_has(swaps, name->name) ||
+			     !kb_index_find(&folder->index, name->name)))
+			err = save_name(folder, name);
+	kb_for_each(name, folder->index.names)
+		if (!err && !kb_index_find(index, name->name))
+			err = remove_name(folder, name->name);
 	if (err)
 		return err;
+	return save_index(folder, index, found);
+}
 
-	kb_for_each(name, folder->index.names) {
-		if (kb_index_find(index, name->name))
-			continue;
-		kb_folder_check(folder, remove_image(folder, name->name, KB_WHOLE));
-		kb_folder_check(folder, remove_image(folder, name->name, KB_TYPED));
-	}
-	err = folder->failure;
-	return err ? kb_fail(err, "%s: not all was saved", folder->path) : 0;
+static int save(struct kb_folder *folder, const char *const *changed)
+{
+	struct kb_index index = {};
+	int swaps = kb_swaps_lock();
+	int err = kb_commit_recover(folder);
+
+	if (!err)
+		err = add_changes(folder, &index, changed, swaps);
+	if (!err)
+		err = kb_commit(folder);
+	if (!err)
+		kb_swaps_forget(swaps, folder->path);
+	kb_swaps_unlock(swaps);
+	kb_index_free(&index);
+	return err;
 }
 
 int kbloom_save(const char *path, const char *const *changed, void (*report)(const char *line))
 {
-	struct kb_index index = {};
 	struct kb_folder folder;
-	int err = kb_folder_open(&folder, path, true, report) ?: save(&folder, &index, changed);
+	int err = kb_folder_open(&folder, path, true, report);
 
-	kb_index_free(&index);
+	if (!err)
+		err = save(&folder, changed);
+	kb_commit_abandon(&folder);
 	kb_folder_close(&folder);
 	return err;
 }
