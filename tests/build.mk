@@ -11,6 +11,9 @@ $(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
 $(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lbpf
 
+$(O)/tests/state-faults: $(call objects,tests/state/faults.c tests/unit/main.c) $(O)/libkbloom.a
+	$(link) -lcmocka
+
 $(O)/tests/stress: $(call objects,tests/stress/*.c) $(O)/libkbloom.a
 	$(link) -pthread
 

@@ -14,8 +14,10 @@ setup() {
 	A=a-$id$suffix B=b-$id$suffix C=c-$id$suffix
 }
 
+# A loop over a folder without files would pass, so the folder's existence is not enough.
 need_data() {
-	[ -d "$DATA" ] || skip "no public data in $DATA"
+	{ compgen -G "$DATA/lists/*.txt" && compgen -G "$DATA/captures/*.pcap"; } >/dev/null ||
+		skip "no public data in $DATA"
 }
 
 # refuses TEXT COMMAND...: the command fails with status 2 and a message that holds TEXT.

@@ -86,17 +86,12 @@ load common
 	same "$(seq 200 | hits "$A") $(ls -A)" "200 $A"
 }
 
-@test "a writer killed at any system call leaves the old file or the new" {
-	bloomctl create "$A" --capacity 1e6 --error 1e-4
-	bloomctl add "$A" old
-	for call in flock:1 pwrite64:{1..14} fsync:1 rename:1 fsync:2; do
-		run strace -o /dev/null -e "inject=${call%:*}:signal=KILL:when=${call#*:}" \
-			bloomctl add "$A" "$call" "$call!"
-		same "$call $status" "$call 137"
-		found=$(printf '%s\n' old "$call" "$call!" | hits "$A")
-		same "$call $found" "$call $([ "$call" = fsync:2 ] && echo 3 || echo 1)"
-	done
-	same "$(ls -A)" "$A"
+@test "the next writer removes the draft of one that was killed" {
+	bloomctl create "$A" --capacity 100
+	run strace -o /dev/null -e inject=fsync:signal=KILL bloomctl add "$A" lost
+	[ -e ".$A.tmp" ]
+	bloomctl add "$A" kept
+	same "$(ls -A) $(hits "$A" <<<kept)" "$A 1"
 }
 
 @test "failed output is an error" {

@@ -106,6 +106,11 @@ load common
 	done
 }
 
+@test "files of every kind that release 0.2.0 wrote give the same answers" {
+	golden=$TOP/tests/golden/0.2.0
+	"$golden/ask" "$golden/files/" .bloom | diff - "$golden/files.answers"
+}
+
 @test "a bad image is refused with its cause, and the old filter stays" {
 	seq 1000 | bloomctl build good.bloom
 	bloomctl build "$A" <<<old

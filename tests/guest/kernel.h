@@ -39,7 +39,7 @@ static inline bool enter_namespace(void)
 	return up && device >= 0;
 }
 
-/* A list in memory, of lines that blanks part. */
+/* Makes a list in memory from @entries, which has blanks between them. */
 static inline struct kbloom *list_of(const char *entries, u64 error)
 {
 	struct kbloom_loader *loader;
@@ -110,7 +110,7 @@ static inline int arm_fault(u32 nth)
 	return file;
 }
 
-/* Returns whether the fault has come. These calls may meet it themselves. */
+/* Returns whether the fault was injected. It may still hit this function, so the write retries. */
 static inline bool disarm_fault(int file)
 {
 	char left[16] = "";

@@ -46,7 +46,7 @@ TEST(no_part_of_the_seed_is_shown)
 	}
 }
 
-/* Fills the kernel's stack, where the next answer is put together, and @arg. */
+/* Fills @arg, and the kernel stack on which the next answer is built, so that a leak shows. */
 static void *dirty(void *arg, size_t size, const char *name)
 {
 	char junk[sizeof(struct bloom_ioc_check)];

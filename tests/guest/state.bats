@@ -112,6 +112,38 @@ damage() {
 	diff -r before state
 }
 
+@test "a swap on a full disk saves both lists or neither, also when one changes later" {
+	mkdir disk
+	mount -t tmpfs -o size=128k small disk
+	seq -f 'host%g.example' 3000 >large
+	run fresh 'bloomctl restore --keep disk/state
+		bloomctl blocklist load a feed >/dev/null
+		bloomctl blocklist load b large >/dev/null
+		cp -r disk/state before
+		cat /dev/zero >disk/filler 2>/dev/null || truncate -s -12k disk/filler
+		refuses "No space left" bloomctl swap a b
+		diff -r before disk/state
+		rm disk/filler
+		bloomctl blocklist block a 192.0.2.9
+		cp -r disk/state after'
+	umount disk
+	same "$status$output" 0
+	fresh 'bloomctl restore after; same "$(field a names) $(field b addresses)" "3000 2"'
+}
+
+@test "a state that release 0.2.0 saved gives the same answers, and can be saved over" {
+	export GOLDEN=$TOP/tests/golden/0.2.0
+	cp -r "$GOLDEN/state" old
+	for _ in restored "saved again"; do
+		fresh 'bloomctl restore old
+			"$GOLDEN/ask" "" "" | diff - "$GOLDEN/state.answers"
+			bloomctl rule list --json >rules
+			bloomctl save old'
+		jq -e --slurpfile old "$GOLDEN/state.rules" \
+			'length == ($old[0] | length) and ([., $old[0]] | transpose | all(.[0] + .[1] == .[0]))' rules
+	done
+}
+
 @test "metrics keep an interface's name as text" {
 	grep -Fx 'bloom_list_typed_entries{name="bad",kind="blocklist"} 1' metrics
 	grep -F 'action="drop",interface="a\"\\%FF"} 0' metrics

@@ -132,8 +132,9 @@ static void use_in_interrupt(void *data)
 
 	for (i = 0; i < ARRAY_SIZE(ids); i++)
 		ids[i] = i;
-	writer->err = bloom_add_batch(writer->bloom, &keys, 0, &results) ?:
-		      bloom_test_batch(writer->bloom, &keys, &results);
+	writer->err = bloom_add_batch(writer->bloom, &keys, 0, &results);
+	if (!writer->err)
+		writer->err = bloom_test_batch(writer->bloom, &keys, &results);
 	writer->added = results.ones;
 	bloom_remove_batch(writer->bloom, &keys, &results);
 }
