@@ -12,7 +12,7 @@ setup_file() {
 }
 
 teardown_file() {
-	rm /etc/iptables/rules.v4
+	rm -f /etc/iptables/rules.v4
 }
 
 teardown() {
@@ -20,6 +20,7 @@ teardown() {
 }
 
 setup() {
+	[ "$BLOOM_KERNEL" != debug ] || skip "no comment match in this kernel"
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir -p /etc/iptables
 	cat >saved <<-'END'
@@ -68,18 +69,17 @@ fresh() {
 }
 
 @test "a rule holds the module until it or its namespace ends, and the rest loads without it" {
-	"$TOP/tests/guest/unload"
-	run fresh '"$PLUGIN" start || iptables-save'
-	[[ $output == *"the rest of /etc/iptables/rules.v4 is loaded"*'here" -j DROP'* ]]
-
 	cd "$TOP"
-	tests/vm/with-module true
 	ip netns add held
 	ip netns exec held sh -ec 'bloomctl create a
 		bloomctl rule add a --hook input --match src --action drop'
+	timeout 60 sh -c 'until rmmod xt_bloom; do sleep 0.2; done'
 	run rmmod bloom
 	ip netns del held
 	[[ $status != 0 && $output == *"in use"* ]]
 	tests/guest/unload
+
+	run fresh '"$PLUGIN" start || iptables-save'
 	tests/vm/with-module true
+	[[ $output == *"the rest of /etc/iptables/rules.v4 is loaded"*'here" -j DROP'* ]]
 }

@@ -8,6 +8,7 @@
  */
 #include <dirent.h>
 #include <ftw.h>
+#include <glob.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -187,6 +188,21 @@ static bool is_reported(const struct fault *fault)
 	       fault->call == SYS_unlink;
 }
 
+/* Whether the key that only the swapped file had is still anywhere on the disk. */
+static bool file_contents_survive(void)
+{
+	bool found = use_key("seen", "filed", false) > 0;
+	glob_t files;
+
+	CHECK_EQ(glob("file.bloom*", 0, nullptr, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		found |= use_key(files.gl_pathv[i], "filed", false) > 0;
+		unlink(files.gl_pathv[i]);
+	}
+	globfree(&files);
+	return found;
+}
+
 static void try(char *const argv[], struct fault *fault)
 {
 	u64 old = digest("old"), new, restored;
@@ -207,6 +223,7 @@ static void try(char *const argv[], struct fault *fault)
 	restored = digest_of_kernel();
 	CHECK_MSG(restored == new || (restored == old && fault->status), "%s, step %u: a mixture",
 		  argv[1], fault->step);
+	CHECK(file_contents_survive());
 
 	/* The next save leaves no trace of the fault. */
 	CHECK_EQ(kbloom_save("state", (const char *[]){ nullptr }, nullptr), 0);

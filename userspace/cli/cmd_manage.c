@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The commands for whole filters. */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "cli.h"
 
 static enum status create_like(const char *target, const char *model_name)
@@ -92,9 +95,44 @@ enum status cmd_copy(const struct args *args)
 	return check(err);
 }
 
+/*
+ * Once a file is swapped with a name, what it held is only in the kernel until that is saved. So
+ * while a folder is kept, the old file gets a second link for that time. Returns its path, for
+ * free(), or NULL if none is needed or the file system cannot link.
+ */
+static char *link_old_file(const char *a, const char *b)
+{
+	const char *file = kbloom_is_file(a) ? a : b;
+	char *kept = nullptr, *real, *path;
+
+	if (kbloom_is_file(a) == kbloom_is_file(b) || kbloom_kept(&kept) || !kept)
+		return nullptr;
+	free(kept);
+	real = realpath(file, nullptr);
+	if (!real || asprintf(&path, "%s.before-swap.%d", real, getpid()) < 0) {
+		path = nullptr;
+	} else if (link(real, path)) {
+		free(path);
+		path = nullptr;
+	}
+	free(real);
+	return path;
+}
+
 enum status cmd_swap(const struct args *args)
 {
-	return check(kbloom_swap(args->words[0], args->words[1]));
+	char *old_file = link_old_file(args->words[0], args->words[1]);
+	enum status status = check(kbloom_swap(args->words[0], args->words[1]));
+	struct stat st;
+
+	if (!status)
+		status = keep_change(args, CHANGES_FIRST | CHANGES_SECOND);
+	if (old_file && status && !stat(old_file, &st) && st.st_nlink == 1)
+		fail("what the file held is kept as %s", old_file);
+	else if (old_file)
+		unlink(old_file);
+	free(old_file);
+	return status;
 }
 
 enum status cmd_clear(const struct args *args)

@@ -42,7 +42,7 @@ static const struct command commands[] = {
 	  "copy urls saved.bloom", CHANGES_SECOND },
 	{ "swap", cmd_swap, 2, 2, 0,
 	  "A B", "Exchange the contents of two filters",
-	  "swap live next", CHANGES_FIRST | CHANGES_SECOND },
+	  "swap live next" },
 	{ "clear", cmd_clear, 1, 1, 0,
 	  "FILTER", "Forget every key",
 	  "clear seen", CHANGES_FIRST },
