@@ -16,8 +16,8 @@ LEAST_VERSION := $(if $(filter clang,$(COMPILER)),22,16)
 # A packager's own hardening flags take precedence, which is no reason for a warning.
 HARDEN := $(if $(filter gcc,$(COMPILER)),-fhardened -Wno-hardened)
 
-LIB_LIBS := -lsodium -lidn2 -lnettle
-CLI_LIBS := -lz -ljson-c -lpcap -lm -pthread
+LIB_LIBS := -lsodium -lidn2 -lnettle -lpsl -lcsv -ljson-c
+CLI_LIBS := -lz -lpcap -lm -pthread
 
 LIB_SOURCES := $(wildcard kmod/core/*.c kmod/shared/*/*.c userspace/lib/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)

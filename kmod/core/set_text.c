@@ -11,7 +11,8 @@
 #define EXACT_ERROR	(BLOOM_ONE / 300)
 #define ANY_CASE	0x20202020
 #define FORM(name)	(1U << BLOOM_FORM_##name)
-#define URL_FORMS	(FORM(URL) | FORM(ADBLOCK_URL))
+#define ADBLOCK_FORMS	(FORM(ADBLOCK_URL) | FORM(URL_PREFIX))
+#define URL_FORMS	(FORM(URL) | ADBLOCK_FORMS)
 
 static __always_inline u64 chain(const struct bloom_set *set, u64 hash, const u8 *piece,
 				 size_t len, u32 fold)
@@ -26,7 +27,7 @@ static u64 with_form(u64 hash, enum bloom_form form)
 
 static u32 path_fold(enum bloom_form form)
 {
-	return form == BLOOM_FORM_ADBLOCK_URL ? ANY_CASE : 0;
+	return form == BLOOM_FORM_URL ? 0 : ANY_CASE;
 }
 
 /* Where the label that ends at @end starts. */
@@ -46,9 +47,14 @@ static __always_inline size_t label_start(const u8 *host, size_t end)
 	return 0;
 }
 
-/* A path's pieces end after each slash, before its query, and at its end. */
-static size_t piece_end(const struct bloom_query *query, size_t at)
+/*
+ * A path's pieces end after each slash, before its query, and at its end. A
+ * prefix can end anywhere, so for that form each byte is a piece.
+ */
+static size_t piece_end(const struct bloom_query *query, size_t at, enum bloom_form form)
 {
+	if (form == BLOOM_FORM_URL_PREFIX)
+		return at + 1;
 	if (at >= query->query_at)
 		return query->path_len;
 	while (at < query->query_at && query->path[at++] != '/')
@@ -71,7 +77,7 @@ static noinline bool find_path(const struct bloom_set *set, const struct bloom_q
 	u32 piece;
 
 	for (piece = 0; piece < set->summary.pieces && at < query->path_len; piece++, at = end) {
-		end = piece_end(query, at);
+		end = piece_end(query, at, hit->form);
 		if (end > BLOOM_MAX_TEXT)
 			break;
 		hash = chain(set, hash, query->path + at, end - at, path_fold(hit->form));
@@ -91,7 +97,7 @@ static __always_inline u32 forms_for(const struct bloom_query *query, size_t sta
 		return forms;
 	if (!start || (start == 4 && !memcmp(query->host, "www.", 4)))
 		forms |= FORM(URL);
-	return forms | FORM(ADBLOCK_URL);
+	return forms | ADBLOCK_FORMS;
 }
 
 bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *query,
@@ -132,7 +138,7 @@ static int summarise(struct bloom_set *set, const struct bloom_text_cursor *curs
 
 	for (at = entry->host_len; (at = label_start(entry->host, at)); at--)
 		labels++;
-	for (at = 0; at < entry->path_len; at = piece_end(entry, at))
+	for (at = 0; at < entry->path_len; at = piece_end(entry, at, cursor->form))
 		pieces++;
 	if (labels > BLOOM_MAX_LABELS)
 		return 0;
@@ -161,7 +167,7 @@ static void add_entry(struct bloom_set *set, const struct bloom_text_cursor *cur
 	bloom_stage_add(filter, hash, true);
 
 	for (; start < entry->path_len; start = end) {
-		end = piece_end(entry, start);
+		end = piece_end(entry, start, cursor->form);
 		hash = chain(set, hash, entry->path + start, end - start, path_fold(cursor->form));
 	}
 	if (entry->path_len)
@@ -178,7 +184,7 @@ static u64 most_probes(const struct bloom_text_summary *summary)
 		forms = summary->forms[label];
 		all |= forms;
 		probes += hweight64((u64)forms & (FORM(DOMAIN) | FORM(SUBDOMAINS)));
-		urls += !!(forms & FORM(ADBLOCK_URL));
+		urls += hweight64((u64)forms & ADBLOCK_FORMS);
 	}
 	urls += all & FORM(URL) ? 2 : 0;
 	return probes + !!(all & FORM(NAME)) + urls * summary->pieces;

@@ -69,12 +69,14 @@ static int split_key(struct bloom_text_cursor *cursor, const struct bloom_text *
 	query->path_len = end - query->path;
 	query->query_at =
 		((const u8 *)memchr(query->path, '?', query->path_len) ?: end) - query->path;
-	if (!text->scope || (path && text->scope == 2) || query->host_len - 1 >= BLOOM_MAX_HOST)
+	if (!text->scope || query->host_len - 1 >= BLOOM_MAX_HOST)
 		return -EBADMSG;
 
 	for (i = 0; i < query->host_len; i++)
 		cursor->url.host[i] = cursor->key[query->host_len - 1 - i];
-	if (path)
+	if (path && text->scope == 2)
+		form = BLOOM_FORM_URL_PREFIX;
+	else if (path)
 		form = text->scope == 1 ? BLOOM_FORM_URL : BLOOM_FORM_ADBLOCK_URL;
 	cursor->same_host = form == cursor->form && text->shared > query->host_len;
 	cursor->form = form;

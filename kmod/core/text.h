@@ -17,7 +17,7 @@
 /**
  * struct bloom_text - one record
  * @shared: bytes that its key has in common with the last
- * @scope: of a name, its enum bloom_form; of a URL, 1 or 3 for its two forms
+ * @scope: of a name, its enum bloom_form; of a URL, 1 to 3 for its three forms
  * @rest: the other bytes
  * @rest_len: how many
  */
@@ -33,7 +33,16 @@ struct bloom_text {
 
 static inline u32 bloom_text_scope(enum bloom_form form)
 {
-	return form == BLOOM_FORM_URL ? 1 : form == BLOOM_FORM_ADBLOCK_URL ? 3 : form;
+	switch (form) {
+	case BLOOM_FORM_URL:
+		return 1;
+	case BLOOM_FORM_URL_PREFIX:
+		return 2;
+	case BLOOM_FORM_ADBLOCK_URL:
+		return 3;
+	default:
+		return form;
+	}
 }
 
 /**

@@ -72,3 +72,20 @@ load common
 	[ "$(wc -l <survivors)" -lt 12000 ]
 	join survivors small | cmp - <(join big small)
 }
+
+@test "a pipe may bring the title before the header" {
+	bloomctl build "$A" --error 1e-9 <<<1
+	same "$({ printf '\xef\xbb\xbfOrders\n' && sleep 0.3 && printf 'name,id\na,1\nb,2\n'; } |
+		bloomctl filter "$A" --csv --column id)" $'\xef\xbb\xbfOrders\nname,id\na,1'
+}
+
+@test "a full disk is named, and numbers in another spelling get a note" {
+	seq 300000 | tee rows | bloomctl build "$A"
+	for command in "filter $A rows" "filter $A <rows" "test $A <rows"; do
+		refuses "No space left" sh -c "bloomctl $command >/dev/full"
+	done
+	for key in 7.0 07 7e+00; do
+		printf 'a,id\nx,%s\n' $key | bloomctl build "$B" --csv --column id 2>&1 | grep '"7.0"'
+	done
+	same "$(printf 'a,id\nx,70\ny,7.05\n' | bloomctl build "$B" --csv --column id 2>&1)" ""
+}

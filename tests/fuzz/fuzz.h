@@ -12,6 +12,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 void fuzz_list(const u8 *data, size_t size);
+void fuzz_source(const u8 *data, size_t size);
 void fuzz_name(const u8 *data, size_t size);
 void fuzz_url(const u8 *data, size_t size);
 void fuzz_image(const u8 *data, size_t size);

@@ -9,6 +9,7 @@ static const struct target {
 	const char *name;
 	void (*run)(const u8 *data, size_t size);
 } targets[] = {
+	TARGET(source),
 	TARGET(list), TARGET(name), TARGET(url), TARGET(image), TARGET(capture),
 	TARGET(dns), TARGET(http), TARGET(tls), TARGET(quic),
 }, *target;

@@ -29,6 +29,8 @@ def seeds():
         b"[Adblock Plus]\n-ad-\n", b"<!DOCTYPE html>\n", b'"1","a.example"\n',
         b"".join(b"%d.host.example/%d\n" % (n, n % 3) for n in range(40)),
     ]
+    samples = [path.read_bytes() for path in sorted(TESTS.glob("cli/*/*.list"))]
+    samples += [b"".join(lines[:-7]), b'{"a":[%s1],"b":{"c":[]}}' % (b'{"cidr":"::2"},' * 1200)]
     query = b"id\1\0\0\2\0\0\0\0\0\0\1a\7example\0\0\1\0\1\1b\xc0\x0e\0\1\0\1"
     record = b"\x16\3\1" + sized(2, hello()[:50]) + b"\x16\3\1" + sized(2, hello()[50:])
     requests = [
@@ -40,7 +42,8 @@ def seeds():
     parts = [b"\x45" + bytes(5) + at + b"\0\x11" + bytes(26) for at in (b"\x20\0", b"\0\2")]
     tcp = b"\x50" + bytes(9)
     return {
-        "list": [b"\0" + line for line in lines],
+        "list": [b"\0" + line for line in lines + samples],
+        "source": [bytes([choice]) + sample for sample in samples for choice in range(5)],
         "name": [b"a.example.", "bücher.example".encode(), b"192.0.2.1", b"::1", b"9.0xa"],
         "url": [b"http://u@A.example.:80/a/./b/../%2562?c#d", b"//0x7f.1\\a", b"[::1]/", b".[a"],
         "image": [path.read_bytes() for path in sorted(TESTS.glob("golden/*.bloom"))],

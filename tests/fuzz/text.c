@@ -71,6 +71,68 @@ void fuzz_list(const u8 *data, size_t size)
 	free(dump);
 }
 
+static long read_memory(void *file, void *to, size_t size)
+{
+	return fread(to, 1, size, file);
+}
+
+/* Reads @text as a whole source, with the options that @choice picks. Returns NULL if refused. */
+static struct kbloom *read_whole(const u8 *text, size_t size, u8 choice)
+{
+	const struct kbloom_source source = {
+		.name = "input",
+		.read = read_memory,
+		.context = fmemopen((void *)text, size, "r"),
+		.format = choice & 128 ? kbloom_format_name(choice % 16) : NULL,
+		.columns = choice == 1 ? "ip,url" : NULL,
+		.fields = choice == 2 ? "1,2" : NULL,
+		.keys = choice == 3 ? "bad,prefixes,cidr,JP" : NULL,
+		.origin = choice == 4 ? "rpz" : NULL,
+		.allows = choice == 5,
+		.keep_wide = choice == 6,
+	};
+	const struct kbloom_report *report;
+	struct kbloom_loader *loader;
+	struct kbloom *list = NULL;
+	int err;
+
+	assert(!kbloom_loader_new(&loader, &(struct kbloom_list_options){}));
+	err = kbloom_loader_read(loader, &source, &report);
+	if (!err)
+		err = kbloom_loader_finish(loader, &list);
+	assert(!err || err == -EINVAL || err == -E2BIG);
+	kbloom_loader_free(loader);
+	fclose(source.context);
+	return list;
+}
+
+/* A source is refused, or gives a list that passes the guard against itself and equals its dump. */
+void fuzz_source(const u8 *data, size_t size)
+{
+	struct kbloom *list = read_whole(data + 1, size - 1, *data), *again;
+	size_t dump_size;
+	char *dump;
+	FILE *file;
+	int err;
+
+	if (!list)
+		return;
+	err = kbloom_guard_reload(list, list);
+	assert(!err);
+	file = open_memstream(&dump, &dump_size);
+	err = kbloom_dump(list, false, file);
+	fclose(file);
+	assert(!err || err == -E2BIG);
+	if (!err) {
+		again = read_whole((u8 *)dump, dump_size, 0);
+		assert(again);
+		compare_verdicts(list, again, dump, dump_size);
+		kbloom_close(again);
+	}
+	kbloom_close(list);
+	free(dump);
+}
+
 /* A list blocks the name that it took, in any case, and all below it. */
 void fuzz_name(const u8 *data, size_t size)
 {

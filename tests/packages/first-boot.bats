@@ -27,12 +27,13 @@ load common
 	systemctl is-active bloom-{save,refresh}.timer
 }
 
-@test "the timer's service keeps the old list after an error, a web page or a cut" {
+@test "the timer's service keeps the last good copy after an error, a web page or a cut" {
 	systemctl start bloom-refresh.service
 	for answer in error page cut; do
 		echo $answer >answer
 		run systemctl start bloom-refresh.service
 		same "$status $(field bad addresses)" "1 100"
+		bloomctl metrics | grep '^bloom_source_failing{list="bad",.*drop_v4.json"} 1$'
 	done
 }
 

@@ -87,7 +87,7 @@ static void entry_text(char *to, const struct model_entry *e)
 	static const char * const formats[] = {
 		[BLOOM_FORM_NAME] = "%s", [BLOOM_FORM_SUBDOMAINS] = "*.%s CNAME .",
 		[BLOOM_FORM_DOMAIN] = "*.%s", [BLOOM_FORM_URL] = "https://%s%s",
-		[BLOOM_FORM_ADBLOCK_URL] = "||%s%s^",
+		[BLOOM_FORM_ADBLOCK_URL] = "||%s%s^", [BLOOM_FORM_URL_PREFIX] = "||%s%s",
 	};
 
 	if (e->form == BLOOM_FORM_ADDRESS)
@@ -119,6 +119,8 @@ static bool model_matches(const struct model_entry *e, const struct model_entry 
 		       path_matches(e->path, q->path, false);
 	if (e->form == BLOOM_FORM_ADBLOCK_URL)
 		return is_url && (same || below) && path_matches(e->path, q->path, true);
+	if (e->form == BLOOM_FORM_URL_PREFIX)
+		return is_url && (same || below) && !strncasecmp(e->path, q->path, strlen(e->path));
 	return (same && e->form != BLOOM_FORM_SUBDOMAINS) || (below && e->form != BLOOM_FORM_NAME);
 }
 
@@ -193,8 +195,8 @@ static void random_list(test_context *test, const char *path, struct model_entry
 		random_subject(e, state);
 		e->level = i < 10 ? 1 : i < ENTRIES - 12 ? 2 : 0;
 		e->allows = e->level == 1 || i >= ENTRIES - 6 || (e->level == 2 && i % 9 == 0);
-		e->form = e->level == 2 && e->allows ? BLOOM_FORM_DOMAIN : random_below(state, 8);
-		e->form = e->form > BLOOM_FORM_ADBLOCK_URL ? BLOOM_FORM_ADDRESS : e->form;
+		e->form = e->level == 2 && e->allows ? BLOOM_FORM_DOMAIN : random_below(state, 9);
+		e->form = e->form > BLOOM_FORM_URL_PREFIX ? BLOOM_FORM_ADDRESS : e->form;
 		entry_text(text, e);
 		if (e->level == 2 && e->allows)
 			sprintf(text, "@@||%s^", e->host);
@@ -297,7 +299,13 @@ TEST(lines_are_honoured_in_full_or_skipped)
 		{ "||a.org^*.js", KBLOOM_LINE_UNSUPPORTED },
 		{ "server=/a.org/9.9.9.9", KBLOOM_LINE_UNSUPPORTED },
 		{ "address=/a.org/9.9.9.9", KBLOOM_LINE_UNSUPPORTED },
-		{ "local-zone: \"a.org\" transparent", KBLOOM_LINE_UNSUPPORTED },
+		{ "local-zone: \"a.org\" noview", KBLOOM_LINE_UNSUPPORTED },
+		{ "9.9.9.9 nomatch", KBLOOM_LINE_UNSUPPORTED },
+		{ "9.9.9.9 x 9.9.9.10", KBLOOM_LINE_UNREADABLE },
+		{ "\"9.9.9.0\",\"9.9.9.255\"", KBLOOM_LINE_UNREADABLE },
+		{ "a.org 9.9.9.9", KBLOOM_LINE_UNREADABLE },
+		{ "a.org,/x", KBLOOM_LINE_UNREADABLE },
+		{ "||co.uk^", KBLOOM_LINE_TOO_WIDE },
 		{ "a.org CNAME b.org.", KBLOOM_LINE_UNSUPPORTED },
 		{ "32.9.9.9.9.rpz-ip CNAME .", KBLOOM_LINE_UNSUPPORTED },
 	};

@@ -30,10 +30,14 @@ enum option_id {
 	OPT_COLUMN,
 	OPT_CSV,
 	OPT_DELIMITER,
+	OPT_KEY,
+	OPT_FORMAT,
+	OPT_ORIGIN,
 	OPT_INTERSECT,
 	OPT_ALLOW,
 	OPT_SUBDOMAINS,
 	OPT_KEEP_PRIVATE,
+	OPT_KEEP_WIDE,
 	OPT_APPROXIMATE,
 	OPT_DRY_RUN,
 	OPT_FORCE,
@@ -56,12 +60,14 @@ enum option_id {
  * struct args - a command line
  * @given: OPT() of each option on it
  * @value: the text after each option that takes any
+ * @allows: the text after each --allow, which alone may be repeated; ends with NULL
  * @words: the operands
  * @count: how many there are
  */
 struct args {
 	u64 given;
 	const char *value[OPT_COUNT];
+	const char **allows;
 	char **words;
 	int count;
 };
@@ -91,12 +97,16 @@ enum status fail(const char *format, ...) __printf(1, 2);
 /* STATUS_OK, or for a negative @err the library's message and STATUS_ERROR. */
 enum status check(int err);
 
-/* options.c */
+/* Keeps errno of a failed write to standard output, for the message at the end. */
+void note_write_error(void);
+
+/* options.c; the caller frees args->allows. */
 enum status parse_args(const struct command *command, int argc, char **argv, struct args *args);
 void print_options(u64 options);
 
 /* Leaves @number alone if the option is not given. */
 enum status option_number(const struct args *args, enum option_id id, u64 max, u64 *number);
+enum status option_delimiter(const struct args *args, char *delimiter);
 enum status option_params(const struct args *args, struct bloom_params *params);
 
 /* cmd_manage.c */
@@ -147,7 +157,11 @@ enum status cmd_save(const struct args *args);
 enum status cmd_restore(const struct args *args);
 enum status keep_change(const struct args *args, enum change changes);
 
+/* refresh_status.c: the metrics of what bloom-refresh has left in its folder. */
+void print_refresh_metrics(void);
+
 /* cmd_metrics.c */
+void print_heading(const char *name, const char *help);
 enum status cmd_metrics(const struct args *args);
 
 /* cmd_scan.c */

@@ -7,6 +7,7 @@ struct checker {
 	struct kbloom *list;
 	bool blocked;
 	bool bad_query;
+	bool noted_https;
 };
 
 const char *verdict_name(enum bloom_verdict verdict)
@@ -14,6 +15,17 @@ const char *verdict_name(enum bloom_verdict verdict)
 	return verdict == BLOOM_BLOCKED ? "blocked" :
 	       verdict == BLOOM_ALLOWED ? "allowed" :
 					  "clear";
+}
+
+static bool has_hidden_path(const char *query, size_t len)
+{
+	size_t at = strlen("https://");
+
+	if (len <= at || strncasecmp(query, "https://", at))
+		return false;
+	while (at < len && query[at] != '/' && query[at] != '?' && query[at] != '#')
+		at++;
+	return at + 1 < len && query[at] != '#';
 }
 
 static enum status check_query(struct checker *checker, const char *query, size_t len)
@@ -37,6 +49,10 @@ static enum status check_query(struct checker *checker, const char *query, size_
 	if (verdict != BLOOM_CLEAR)
 		printf("\t%s\t%s", reason.entry, *reason.source ? reason.source : "(approximate)");
 	putchar_unlocked('\n');
+	if (!checker->noted_https && has_hidden_path(query, len)) {
+		checker->noted_https = true;
+		fail("note: a rule cannot see the path of an https:// URL, and acts on its host alone");
+	}
 	return STATUS_OK;
 }
 

@@ -108,8 +108,10 @@ static void write_text(struct job *job, const char *text, size_t size)
 	if (job->unfinished)
 		putchar('\n');
 	job->unfinished = text[size - 1] != '\n';
-	if (fwrite(text, size, 1, stdout) != 1 || (!job->input.gz && fflush(stdout)))
+	if (fwrite(text, size, 1, stdout) != 1 || (job->input.live && fflush(stdout))) {
+		note_write_error();
 		job->failed = true;
+	}
 }
 
 static void write_share(struct job *job, const struct share *share, enum status status)

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Loading published lists: the report, and the reasons to keep the old list. */
+/* Loading published lists: the library reads and guards them, and this prints its report. */
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "input.h"
 
 #define DEFAULT_ERROR	(BLOOM_RATE_ONE / 1000000)
-#define SHOWN_LINES	10
-#define SHOWN_TEXT	60
-#define KEPT		"; the old list stays"
 
 static const char * const reasons[KBLOOM_LINE_OUTCOMES] = {
 	[KBLOOM_LINE_TRIMMED] = "taken without private addresses",
@@ -19,116 +16,100 @@ static const char * const reasons[KBLOOM_LINE_OUTCOMES] = {
 	[KBLOOM_LINE_TOO_WIDE] = "skipped, wider than /3",
 	[KBLOOM_LINE_UNSUPPORTED] = "skipped, unsupported rule",
 	[KBLOOM_LINE_UNREADABLE] = "skipped, unreadable",
+	[KBLOOM_LINE_PUBLIC_SUFFIX] = "skipped, a whole public suffix (or use --keep-wide)",
+	[KBLOOM_LINE_LOST_EXCEPTION] =
+		"skipped, an exception that cannot be honoured; the list may block more than was meant",
 };
 
-/* The lines of one file that had one outcome. */
-struct outcome {
-	u64 count;
-	struct {
-		u64 number;
-		char text[SHOWN_TEXT + 100];
-	} shown[SHOWN_LINES];
-};
-
-struct report {
-	struct outcome outcomes[KBLOOM_LINE_OUTCOMES];
-	u64 lines;
-	u64 taken;
-};
-
-/* The text is a stranger's, so no control character of it reaches the terminal. */
-static void note_line(struct outcome *outcome, u64 number, const char *line, size_t len,
-		      const char *hint)
+/* bloom-refresh finds the source at fault by its name, with which the message starts. */
+static enum status keep_old(int err)
 {
-	char *to = outcome->shown[outcome->count].text;
-	size_t i;
-
-	outcome->shown[outcome->count].number = number;
-	for (i = 0; i < len && i < SHOWN_TEXT; i++)
-		*to++ = line[i] >= ' ' && line[i] <= '~' ? line[i] : line[i] == '\t' ? ' ' : '?';
-	sprintf(to, "%s%s%s", i < len ? "..." : "", hint ? "; the network is " : "", hint ?: "");
+	if (err >= 0)
+		return STATUS_OK;
+	return fail("%s; the old list stays%s", kbloom_error(),
+		    err == -EDOM ? " (or use --force)" : "");
 }
 
-static enum status read_run(struct kbloom_loader *loader, const struct input *input,
-			    struct report *report)
+static void print_report(const struct kbloom_report *report)
 {
-	const char *at = input->run, *end = at + input->run_size, *line;
-	struct outcome *outcome;
-	size_t len;
-	int ret;
-
-	while (at < end) {
-		line = at;
-		len = input_line(&at, end);
-		ret = kbloom_loader_line(loader, line, len);
-		report->lines++;
-		if (ret < 0)
-			return fail("%s:%llu: %s" KEPT, input->name, report->lines, kbloom_error());
-		if (ret == KBLOOM_LINE_WEB_PAGE)
-			return fail(
-				"%s:%llu: this is a web page, not a list; check the download" KEPT,
-				input->name, report->lines);
-
-		outcome = &report->outcomes[ret];
-		if (reasons[ret] && outcome->count < SHOWN_LINES)
-			note_line(outcome, report->lines, line, len,
-				  ret == KBLOOM_LINE_AS_URL ? kbloom_loader_hint(loader) : NULL);
-		outcome->count++;
-		report->taken += ret <= KBLOOM_LINE_AS_URL;
-	}
-	return STATUS_OK;
-}
-
-static void print_report(const char *name, const struct report *report)
-{
-	const struct outcome *outcome;
+	const struct kbloom_outcome *outcome;
 	size_t reason, i;
 
-	printf("%s: took %llu of %llu lines\n", name, report->taken, report->lines);
-	for (reason = 0; reason < ARRAY_SIZE(reasons); reason++) {
+	printf("%s: took %llu of %llu %s, as %s\n", report->name, report->taken, report->total,
+	       report->unit, report->format);
+	for (reason = 0; reason < KBLOOM_LINE_OUTCOMES; reason++) {
 		outcome = &report->outcomes[reason];
 		if (!reasons[reason] || !outcome->count)
 			continue;
 		printf("  %llu %s\n", outcome->count, reasons[reason]);
-		for (i = 0; i < outcome->count && i < SHOWN_LINES; i++)
-			printf("    line %llu: %s\n", outcome->shown[i].number,
+		for (i = 0; i < outcome->count && i < KBLOOM_SHOWN_LINES; i++)
+			printf("    line %llu: %s\n", outcome->shown[i].line,
 			       outcome->shown[i].text);
 		if (i < outcome->count)
 			printf("    and %llu more\n", outcome->count - i);
 	}
 }
 
-static enum status judge(const char *name, const struct report *report)
-{
-	u64 unreadable = report->outcomes[KBLOOM_LINE_UNREADABLE].count;
-	u64 judged = report->lines - report->outcomes[KBLOOM_LINE_BLANK].count -
-		     report->outcomes[KBLOOM_LINE_UNSUPPORTED].count;
+/* The input has then printed its own message. */
+constexpr long INPUT_FAILED = -ECANCELED;
 
-	if (2 * unreadable > judged)
-		return fail("%s: more than half unreadable, %llu of %llu lines" KEPT
-			    " (or use --force)",
-			    name, unreadable, judged);
-	if (!report->taken)
-		return fail("%s: no entries" KEPT " (or use --force)", name);
-	return STATUS_OK;
+static long read_input(void *input, void *to, size_t size)
+{
+	size_t got;
+
+	return input_read(input, to, size, &got) ? INPUT_FAILED : (long)got;
 }
 
-static enum status read_list(struct kbloom_loader *loader, const char *path, bool allows,
-			     bool force)
+static enum status read_source(struct kbloom_loader *loader, struct kbloom_source source,
+			       const char *path, bool force)
 {
-	struct report report = {};
+	const struct kbloom_report *report;
+	int err = INPUT_FAILED;
 	struct input input;
-	enum status status;
 
-	status = input_open(&input, path, false) ?: input_next(&input);
-	kbloom_loader_file(loader, input.name, allows);
-	while (!status && input.run_size)
-		status = read_run(loader, &input, &report) ?: input_next(&input);
+	if (!input_open(&input, path, false)) {
+		source.name = input.name;
+		source.read = read_input;
+		source.context = &input;
+		err = kbloom_loader_read(loader, &source, &report);
+	}
 	input_close(&input);
-	if (status)
-		return status;
-	print_report(input.name, &report);
-	return force ? STATUS_OK : judge(input.name, &report);
+	if (err)
+		return err == INPUT_FAILED ? STATUS_ERROR : keep_old(err);
+	print_report(report);
+	return force ? STATUS_OK : keep_old(kbloom_guard_source(report));
+}
+
+static enum status read_sources(const struct args *args, struct kbloom_loader *loader)
+{
+	struct kbloom_source source = {
+		.columns = args->value[OPT_COLUMN],
+		.fields = args->value[OPT_FIELD],
+		.keys = args->value[OPT_KEY],
+		.origin = args->value[OPT_ORIGIN],
+		.keep_wide = args->given & OPT(KEEP_WIDE),
+		.allows = true,
+	};
+	bool force = args->given & OPT(FORCE);
+
+	if (source.columns && source.fields)
+		return fail("choose one of --field and --column");
+	if (source.fields &&
+	    (!*source.fields || source.fields[strspn(source.fields, "0123456789,")]))
+		return fail("--field must be numbers with commas between, not \"%s\"",
+			    source.fields);
+	if (option_delimiter(args, &source.delimiter))
+		return STATUS_ERROR;
+
+	for (const char **path = args->allows; *path; path++)
+		if (read_source(loader, source, *path, force))
+			return STATUS_ERROR;
+	source.allows = false;
+	source.format = args->value[OPT_FORMAT];
+	for (int i = 1; i < args->count; i++)
+		if (read_source(loader, source, args->words[i], force))
+			return STATUS_ERROR;
+	return STATUS_OK;
 }
 
 static enum status read_lists(const struct args *args, struct kbloom **list)
@@ -137,11 +118,9 @@ static enum status read_lists(const struct args *args, struct kbloom **list)
 		.subdomains = args->given & OPT(SUBDOMAINS),
 		.keep_private = args->given & OPT(KEEP_PRIVATE),
 	};
-	bool force = args->given & OPT(FORCE);
 	struct kbloom_loader *loader;
 	struct bloom_params params;
 	enum status status;
-	int i;
 
 	if (option_params(args, &params))
 		return STATUS_ERROR;
@@ -151,48 +130,50 @@ static enum status read_lists(const struct args *args, struct kbloom **list)
 		return fail("--error needs --approximate; without it a list is exact");
 
 	status = check(kbloom_loader_new(&loader, &options));
-	if (!status && args->value[OPT_ALLOW])
-		status = read_list(loader, args->value[OPT_ALLOW], true, force);
-	for (i = 1; !status && i < args->count; i++)
-		status = read_list(loader, args->words[i], false, force);
 	if (!status)
-		status = check(kbloom_loader_finish(loader, list));
+		status = read_sources(args, loader);
+	if (!status)
+		status = keep_old(kbloom_loader_finish(loader, list));
 	kbloom_loader_free(loader);
 	return status;
 }
 
 /* Leaves *@old NULL if there is none. An empty file, as mktemp makes, is none. */
-static enum status open_old(const char *target, struct kbloom **old, struct bloom_info *info)
+static enum status open_old(const char *target, struct kbloom **old)
 {
 	int err = kbloom_open(old, target, KBLOOM_READ);
+	struct bloom_info info;
 	struct stat st;
 
 	if (err == -ENOENT || (err == -ENODATA && !stat(target, &st) && !st.st_size))
 		return STATUS_OK;
-	if (check(err ?: kbloom_describe(*old, info)))
+	if (check(err) || check(kbloom_describe(*old, &info)))
 		return STATUS_ERROR;
-	if (info->kind != BLOOM_KIND_BLOCKLIST)
+	if (info.kind != BLOOM_KIND_BLOCKLIST)
 		return fail("%s is a filter, not a blocklist; choose another name", target);
 	return STATUS_OK;
 }
 
-static enum status install(const struct args *args, struct kbloom *list, struct kbloom *old,
-			   u64 old_entries)
+static enum status install(const struct args *args, struct kbloom *list, struct kbloom *old)
 {
 	const char *target = args->words[0];
 	bool dry = args->given & OPT(DRY_RUN);
 	struct bloom_info info;
+	double ipv4, ipv6;
+	int err;
 
-	if (check(kbloom_describe(list, &info)))
+	if (check(kbloom_describe(list, &info)) || check(kbloom_coverage(list, &ipv4, &ipv6)))
 		return STATUS_ERROR;
 	if (dry)
 		preview_list(list, old);
-	if (2 * info.keys < old_entries && !(args->given & OPT(FORCE)))
-		return fail("%s would shrink from %llu entries to %llu, under half" KEPT
-			    " (or use --force)",
-			    target, old_entries, info.keys);
+	err = old && !(args->given & OPT(FORCE)) ? kbloom_guard_reload(list, old) : 0;
+	/* A dry run needs no right to read the old list, and has said that it compared nothing. */
+	if (!(dry && err == -EPERM) && keep_old(err))
+		return STATUS_ERROR;
 	if (!dry && check(kbloom_store(list, target, BLOOM_LOAD_FEED)))
 		return STATUS_ERROR;
+	printf("%s: covers %.3g%% of IPv4 and %.3g%% of IPv6's 2000::/3\n", target, 100 * ipv4,
+	       100 * ipv6);
 	printf("%s: %s %llu entries (%llu addresses and ranges, %llu names, %llu URLs) in %llu bytes\n",
 	       target, dry ? "would load" : "loaded", info.keys, info.addresses, info.names,
 	       info.urls, info.bytes);
@@ -202,13 +183,15 @@ static enum status install(const struct args *args, struct kbloom *list, struct 
 enum status cmd_load(const struct args *args)
 {
 	struct kbloom *old = NULL, *list = NULL;
-	struct bloom_info info = {};
 	enum status status;
 
 	/* A reader that leaves early, such as head, must not stop the load halfway. */
 	signal(SIGPIPE, SIG_IGN);
-	status = open_old(args->words[0], &old, &info) ?: read_lists(args, &list) ?:
-		 install(args, list, old, info.keys - info.typed);
+	status = open_old(args->words[0], &old);
+	if (!status)
+		status = read_lists(args, &list);
+	if (!status)
+		status = install(args, list, old);
 	kbloom_close(list);
 	kbloom_close(old);
 	return status;

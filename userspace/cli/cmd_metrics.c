@@ -35,7 +35,7 @@ static const struct metric {
 	METRIC("list_loaded_timestamp_seconds", loaded, COUNT, LISTS, "When it was last loaded"),
 };
 
-static void print_heading(const char *name, const char *help)
+void print_heading(const char *name, const char *help)
 {
 	printf("# HELP bloom_%s %s.\n# TYPE bloom_%s %s\n", name, help, name,
 	       strstr(name, "_total") ? "counter" : "gauge");
@@ -127,6 +127,7 @@ enum status cmd_metrics(const struct args *args)
 		print_names(&infos);
 		print_rules(&rules);
 		print_inspection(&inspection);
+		print_refresh_metrics();
 	}
 	kb_buffer_free(&rules);
 	kb_buffer_free(&infos);

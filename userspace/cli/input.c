@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "input.h"
 
 #define FIRST_ROOM	(256 << 10)
+#define GZIP_MAGIC	"\x1f\x8b"
 
 enum status input_open(struct input *input, const char *path, bool live)
 {
@@ -23,13 +25,8 @@ enum status input_open(struct input *input, const char *path, bool live)
 		return fail("%s: cannot open: %m", input->name);
 	if (S_ISREG(st.st_mode))
 		input->size = st.st_size;
-	else if (live)
-		return STATUS_OK;
-
-	input->gz = gzdopen(input->fd, "rb");
-	if (!input->gz)
-		return fail("%s: out of memory", input->name);
-	gzbuffer(input->gz, 32 << 10);
+	else
+		input->live = live;
 	return STATUS_OK;
 }
 
@@ -45,15 +42,15 @@ static void show_progress(struct input *input)
 {
 	time_t now = time(NULL);
 
-	if (now < input->shown_at + 2 - input->showing || !input->gz)
+	if (now < input->shown_at + 2 - input->showing || input->live)
 		return;
 	input->shown_at = now;
 	if (!isatty(STDERR_FILENO) || (input->prints && isatty(STDOUT_FILENO)))
 		return;
 	erase_progress(input);
-	fprintf(stderr, "%s: %llu MB", input->name, input->total / 1000000);
+	fprintf(stderr, "%s: %" PRIu64 " MB", input->name, input->total / 1000000);
 	if (input->size)
-		fprintf(stderr, ", %llu%%", 100 * gzoffset(input->gz) / input->size);
+		fprintf(stderr, ", %" PRIu64 "%%", 100 * input->offset / input->size);
 	input->showing = true;
 }
 
@@ -79,60 +76,144 @@ static enum status resize(struct input *input, struct input_buffer *buffer, size
 	return STATUS_OK;
 }
 
-static enum status read_more(struct input *input)
+/* Fills @to, unless the file ends or is live. */
+static enum status read_bytes(struct input *input, void *to, size_t size, size_t *got)
 {
-	char *to = input->buffer.data + input->filled;
-	size_t room = input->buffer.room - input->filled;
-	int zerr = Z_OK;
-	ssize_t got;
+	ssize_t ret;
 
-	if (input->gz) {
-		got = gzread(input->gz, to, room);
-		gzerror(input->gz, &zerr);
-	} else {
-		fflush(stdout);
-		got = TEMP_FAILURE_RETRY(read(input->fd, to, room));
+	if (input->live && fflush(stdout))
+		note_write_error();
+	*got = 0;
+	do {
+		ret = TEMP_FAILURE_RETRY(read(input->fd, (char *)to + *got, size - *got));
+		if (ret < 0)
+			return input_fail(input, strerror(errno));
+		*got += ret;
+	} while (ret && *got < size && !input->live);
+	input->offset += *got;
+	return STATUS_OK;
+}
+
+/* gzread() would pass over whatever follows the last member, which may be half a list. */
+static enum status unzip(struct input *input, char *to, size_t size, size_t *got)
+{
+	z_stream *zip = &input->zip;
+	size_t packed;
+	int ret;
+
+	zip->next_out = (unsigned char *)to;
+	zip->avail_out = size;
+	while (zip->avail_out) {
+		if (!zip->avail_in) {
+			if (read_bytes(input, input->packed, FIRST_ROOM, &packed))
+				return STATUS_ERROR;
+			zip->next_in = input->packed;
+			zip->avail_in = packed;
+		}
+		if (input->between_members && !zip->avail_in)
+			break;
+		if (input->between_members && *zip->next_in != *GZIP_MAGIC)
+			return input_fail(input,
+					  "other bytes follow the end of the gzip stream; gzip all of the text, or none");
+		ret = inflate(zip, Z_NO_FLUSH);
+		input->between_members = ret == Z_STREAM_END;
+		if (input->between_members)
+			ret = inflateReset(zip);
+		if (ret == Z_BUF_ERROR)
+			return input_fail(input,
+					  "the gzip stream is cut short; fetch the file again");
+		if (ret != Z_OK)
+			return input_fail(input,
+					  "the gzip stream is damaged; fetch the file again");
 	}
-	if (zerr == Z_BUF_ERROR)
-		return input_fail(input, "the gzip stream is cut short; fetch the file again");
-	if (zerr != Z_OK && zerr != Z_ERRNO)
-		return input_fail(input, "the gzip stream is damaged; fetch the file again");
-	if (got < 0)
-		return input_fail(input, strerror(errno));
+	*got = size - zip->avail_out;
+	return STATUS_OK;
+}
 
-	input->filled += got;
-	input->total += got;
-	input->ended = !got;
+static bool starts_with(const char *text, size_t size, const char *bytes)
+{
+	return size >= strlen(bytes) && !memcmp(text, bytes, strlen(bytes));
+}
+
+/* The first bytes tell whether the file is gzipped. */
+static enum status read_first(struct input *input, char *to, size_t size, size_t *got)
+{
+	if (read_bytes(input, to, size < FIRST_ROOM ? size : FIRST_ROOM, got))
+		return STATUS_ERROR;
+	if (!starts_with(to, *got, GZIP_MAGIC))
+		return STATUS_OK;
+	input->packed = malloc(FIRST_ROOM);
+	if (!input->packed || inflateInit2(&input->zip, 16 + MAX_WBITS) != Z_OK)
+		return input_fail(input, "out of memory");
+	input->zip.next_in = memcpy(input->packed, to, *got);
+	input->zip.avail_in = *got;
+	return unzip(input, to, size, got);
+}
+
+static enum status read_text(struct input *input, char *to, size_t size, size_t *got)
+{
+	enum status status;
+
+	if (input->packed)
+		status = unzip(input, to, size, got);
+	else if (input->offset || input->live)
+		status = read_bytes(input, to, size, got);
+	else
+		status = read_first(input, to, size, got);
+	if (status)
+		return status;
+	input->total += *got;
+	input->ended = !*got;
 	show_progress(input);
 	return STATUS_OK;
 }
 
-static bool starts_with(const struct input *input, const char *bytes)
+static enum status read_more(struct input *input)
 {
-	return input->filled >= strlen(bytes) && !memcmp(input->buffer.data, bytes, strlen(bytes));
+	size_t got;
+
+	if (read_text(input, input->buffer.data + input->filled, input->buffer.room - input->filled,
+		      &got))
+		return STATUS_ERROR;
+	input->filled += got;
+	return STATUS_OK;
 }
 
 /* Text in these forms would be read without complaint, as keys that never match. */
-static enum status check_start(struct input *input)
+static enum status check_text(struct input *input, const char *text, size_t size)
 {
-	if (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff"))
+	if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
 		return input_fail(input,
 				  "the text is UTF-16; convert it: iconv -f UTF-16 -t UTF-8");
-	if (starts_with(input, "\x1f\x8b\x08"))
+	if (starts_with(text, size, GZIP_MAGIC "\x08"))
 		return input_fail(input, "the stream is gzipped; pipe it through zcat");
-	if (starts_with(input, "PK\3\4") || starts_with(input, "\3757zXZ") ||
-	    starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, "\211BLOOM"))
+	if (starts_with(text, size, "PK\3\4") || starts_with(text, size, "\3757zXZ") ||
+	    starts_with(text, size, "\x28\xb5\x2f\xfd") || starts_with(text, size, "\211BLOOM"))
 		return input_fail(input,
 				  "this is an archive or an image, not text or gzipped text");
-	if (input->filled > 1 && !memchr(input->buffer.data, '\n', input->filled) &&
-	    memchr(input->buffer.data, '\r', input->filled - 1))
+	if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1))
 		return input_fail(input, "lines end in CR alone; convert them: tr '\\r' '\\n'");
 	return STATUS_OK;
 }
 
+static enum status check_start(struct input *input)
+{
+	return check_text(input, input->buffer.data, input->filled);
+}
+
+enum status input_read(struct input *input, char *to, size_t size, size_t *got)
+{
+	bool first = !input->total;
+
+	if (read_text(input, to, size, got))
+		return STATUS_ERROR;
+	return first ? check_text(input, to, *got) : STATUS_OK;
+}
+
 static size_t bom_size(const struct input *input)
 {
-	return !input->run && starts_with(input, INPUT_BOM) ? strlen(INPUT_BOM) : 0;
+	return !input->run && starts_with(input->buffer.data, input->filled, INPUT_BOM) ?
+	       strlen(INPUT_BOM) : 0;
 }
 
 /* Only a line feed among the bytes from @fresh on can end a row. */
@@ -176,6 +257,13 @@ enum status input_next(struct input *input)
 	return STATUS_OK;
 }
 
+enum status input_extend(struct input *input)
+{
+	input->run = nullptr;
+	input->used = 0;
+	return input_next(input);
+}
+
 enum status input_hand_over(struct input *input, struct input_buffer *buffer)
 {
 	struct input_buffer full = input->buffer;
@@ -193,9 +281,10 @@ enum status input_hand_over(struct input *input, struct input_buffer *buffer)
 void input_close(struct input *input)
 {
 	erase_progress(input);
-	if (input->gz)
-		gzclose(input->gz);
-	else if (input->fd >= 0)
+	if (input->packed)
+		inflateEnd(&input->zip);
+	free(input->packed);
+	if (input->fd >= 0)
 		close(input->fd);
 	free(input->buffer.data);
 }

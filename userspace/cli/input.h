@@ -3,6 +3,7 @@
 #ifndef BLOOMCTL_INPUT_H
 #define BLOOMCTL_INPUT_H
 
+#include <stdint.h>
 #include <zlib.h>
 
 #include "cli.h"
@@ -25,8 +26,12 @@ struct input_buffer {
  * @bom: whether a byte order mark was skipped
  * @last_row_end: if set, finds the last line feed that may end a run
  * @context: for that
- * @gz: reads and unzips; NULL for a live stream
- * @fd: the live stream
+ * @fd: the file
+ * @live: whether it is passed on as it arrives
+ * @packed: room for the bytes of a gzipped file; else NULL
+ * @zip: unzips them
+ * @between_members: whether a gzip member has just ended
+ * @offset: bytes read from @fd
  * @buffer: holds @run and what came after it
  * @filled: bytes in it
  * @used: of those, the ones up to the end of @run
@@ -44,14 +49,18 @@ struct input {
 	bool bom;
 	char *(*last_row_end)(const void *context, char *text, size_t size);
 	const void *context;
-	gzFile gz;
 	int fd;
+	bool live;
+	unsigned char *packed;
+	z_stream zip;
+	bool between_members;
+	uint64_t offset;
 	struct input_buffer buffer;
 	size_t filled;
 	size_t used;
-	u64 total;
+	uint64_t total;
 	bool ended;
-	u64 size;
+	uint64_t size;
 	time_t shown_at;
 	bool showing;
 	bool prints;
@@ -63,6 +72,12 @@ struct input {
  */
 enum status input_open(struct input *input, const char *path, bool live);
 enum status input_next(struct input *input);
+
+/* Makes the first run longer, unless the input has ended. */
+enum status input_extend(struct input *input);
+
+/* In place of runs: fills @to as far as the text goes, and gives the number of bytes in @got. */
+enum status input_read(struct input *input, char *to, size_t size, size_t *got);
 
 /* Gives the caller the buffer of the present run, and goes on in @buffer, which starts zeroed. */
 enum status input_hand_over(struct input *input, struct input_buffer *buffer);

@@ -57,7 +57,8 @@ static const struct command commands[] = {
 	  "info urls" },
 	{ "blocklist load", cmd_load, 2, ANY,
 	  OPT(ALLOW) | OPT(SUBDOMAINS) | OPT(KEEP_PRIVATE) | OPT(APPROXIMATE) | OPT(ERROR) |
-	  OPT(DRY_RUN) | OPT(FORCE),
+	  OPT(DRY_RUN) | OPT(FORCE) | OPT(KEEP_WIDE) | OPT(FORMAT) | OPT(COLUMN) | OPT(FIELD) |
+	  OPT(DELIMITER) | OPT(KEY) | OPT(ORIGIN),
 	  "LIST FILE...", "Replace a list with published ones; - is standard input",
 	  "blocklist load bad --allow mine.txt ipsum.txt hosts.gz", CHANGES_FIRST },
 	{ "blocklist check", cmd_check, 1, ANY, 0,
@@ -101,6 +102,15 @@ static const struct command commands[] = {
 	  "", "Print the statistics for Prometheus",
 	  "metrics > /var/lib/prometheus/node-exporter/bloom.prom" },
 };
+
+/* The first, since errno belongs to one thread and the next call changes it. */
+static _Atomic int write_error;
+
+void note_write_error(void)
+{
+	if (!write_error)
+		write_error = errno ? errno : EIO;
+}
 
 enum status fail(const char *format, ...)
 {
@@ -157,25 +167,33 @@ static void print_versions(void)
 		       strcmp(module, BLOOM_VERSION) ? " (another version: load it again)" : "");
 }
 
-static enum status run(const struct command *command, int argc, char **argv)
+static enum status run_parsed(const struct command *command, const struct args *args)
 {
-	struct args args = {};
 	enum status status;
 
-	if (parse_args(command, argc, argv, &args))
-		return STATUS_ERROR;
-	if (args.given & OPT(HELP)) {
+	if (args->given & OPT(HELP)) {
 		print_help(command);
 		return STATUS_OK;
 	}
-	if (args.count < command->min_words || args.count > command->max_words)
+	if (args->count < command->min_words || args->count > command->max_words)
 		return fail("too %s operands; usage: bloomctl %s %s",
-			    args.count < command->min_words ? "few" : "many", command->name,
+			    args->count < command->min_words ? "few" : "many", command->name,
 			    command->usage);
-	status = command->run(&args);
+	status = command->run(args);
 	if (status)
 		return status;
-	return keep_change(&args, command->changes);
+	return keep_change(args, command->changes);
+}
+
+static enum status run(const struct command *command, int argc, char **argv)
+{
+	struct args args = {};
+	enum status status = parse_args(command, argc, argv, &args);
+
+	if (!status)
+		status = run_parsed(command, &args);
+	free(args.allows);
+	return status;
 }
 
 static bool asks_for_help(const char *word)
@@ -235,7 +253,9 @@ int main(int argc, char **argv)
 	/* Ignoring this turns a limit on file size into a failed write, which is cleaned up. */
 	signal(SIGXFSZ, SIG_IGN);
 	status = dispatch(argc - 1, argv + 1);
-	if (fflush(stdout) || ferror(stdout))
-		return fail("cannot write to standard output: %m");
+	if (fflush(stdout) || ferror(stdout)) {
+		note_write_error();
+		return fail("cannot write to standard output: %s", strerror(write_error));
+	}
 	return status;
 }

@@ -33,13 +33,17 @@ static const struct {
 	[OPT_COLUMN] = { "column", "NAME", "the key is the field under this heading" },
 	[OPT_CSV] = { "csv", NULL, "fields may be quoted, and commas part them" },
 	[OPT_DELIMITER] = { "delimiter", "C", "what parts fields (default: tab)" },
+	[OPT_KEY] = { "key", "NAME", "the entries are under this JSON key, or in this set" },
+	[OPT_FORMAT] = { "format", "NAME", "read each FILE in this format, whatever it seems" },
+	[OPT_ORIGIN] = { "origin", "NAME", "the name of a policy zone whose file lacks it" },
 	[OPT_INTERSECT] = { "intersect", NULL, "keep only what all have in common" },
-	[OPT_ALLOW] = { "allow", "FILE", "entries that overrule the other files" },
+	[OPT_ALLOW] = { "allow", "FILE", "entries that overrule the other files; may be repeated" },
 	[OPT_SUBDOMAINS] = { "subdomains", NULL, "a bare name also covers all below it" },
 	[OPT_KEEP_PRIVATE] = { "keep-private", NULL, "do not subtract private addresses" },
+	[OPT_KEEP_WIDE] = { "keep-wide", NULL, "take entries that cover a whole public suffix" },
 	[OPT_APPROXIMATE] = { "approximate", NULL, "keep only the filter of names and URLs" },
 	[OPT_DRY_RUN] = { "dry-run", NULL, "show what would change" },
-	[OPT_FORCE] = { "force", NULL, "take empty, mostly unreadable or shrunken input" },
+	[OPT_FORCE] = { "force", NULL, "take empty, unreadable, shrunken or much wider input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
 	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
 	[OPT_MATCH] = { "match", "WHAT", MATCH_CHOICES },
@@ -75,13 +79,22 @@ static int option_code(int id)
 	return options[id].letter ?: LONG_ONLY + id;
 }
 
+static void append_word(const char **words, const char *word)
+{
+	while (*words)
+		words++;
+	*words = word;
+}
+
 static enum status take_option(int code, struct args *args)
 {
 	int id = 0;
 
 	while (option_code(id) != code)
 		id++;
-	if (args->value[id])
+	if (id == OPT_ALLOW)
+		append_word(args->allows, optarg);
+	else if (args->value[id])
 		return fail("--%s is given twice", options[id].name);
 	args->given |= 1ULL << id;
 	args->value[id] = options[id].value ? optarg : NULL;
@@ -94,6 +107,9 @@ enum status parse_args(const struct command *command, int argc, char **argv, str
 	char letters[OPT_COUNT + 2] = ":";
 	int id, code;
 
+	args->allows = calloc(argc, sizeof(*args->allows));
+	if (!args->allows)
+		return fail("out of memory");
 	for (id = 0; id < OPT_COUNT; id++) {
 		if (!((command->options | OPT(HELP)) >> id & 1))
 			continue;
@@ -145,6 +161,19 @@ enum status option_number(const struct args *args, enum option_id id, u64 max, u
 		return fail("--%s must be a whole number from 1 to %llu, not \"%s\"",
 			    options[id].name, max, args->value[id]);
 	*number = value;
+	return STATUS_OK;
+}
+
+enum status option_delimiter(const struct args *args, char *delimiter)
+{
+	const char *text = args->value[OPT_DELIMITER];
+
+	if (text && (!strcmp(text, "\\t") || !strcmp(text, "tab")))
+		text = "\t";
+	if (text && (strlen(text) != 1 || strchr("\"\r\n", *text)))
+		return fail("--delimiter must be one ASCII character, and no quote or line end");
+	if (text)
+		*delimiter = *text;
 	return STATUS_OK;
 }
 

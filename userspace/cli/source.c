@@ -17,14 +17,18 @@ static enum status read_run(const struct table *table, const struct input *input
 			    u64 *line, struct sink *sink)
 {
 	static struct rows rows;
+	enum status status;
 
 	while (at < input->run_size) {
 		table_split(table, input->run, input->run_size, &at, &rows);
 		*line += rows.lines;
 		if (rows.keyless)
 			drop_keyless(&rows);
-		if (sink->take(sink, &rows.batch))
-			return STATUS_ERROR;
+		status = sink->take(sink, &rows.batch);
+		if (ferror(stdout))
+			note_write_error();
+		if (status)
+			return status;
 		if (rows.malformed)
 			return table_malformed(input->name, *line + 1);
 		if (rows.too_long)

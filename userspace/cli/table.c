@@ -25,8 +25,6 @@ struct cursor {
 
 enum status table_from_args(const struct args *args, struct table *table)
 {
-	const char *delimiter = args->value[OPT_DELIMITER];
-
 	*table = (struct table){ .column = args->value[OPT_COLUMN], .csv = args->given & OPT(CSV) };
 	if (option_number(args, OPT_FIELD, U32_MAX, &table->field))
 		return STATUS_ERROR;
@@ -36,13 +34,7 @@ enum status table_from_args(const struct args *args, struct table *table)
 		return fail("say which field is the key, with --field or --column");
 
 	table->delimiter = table->csv ? ',' : '\t';
-	if (delimiter && (!strcmp(delimiter, "\\t") || !strcmp(delimiter, "tab")))
-		delimiter = "\t";
-	if (delimiter && (strlen(delimiter) != 1 || strchr("\"\r\n", *delimiter)))
-		return fail("--delimiter must be one ASCII character, and no quote or line end");
-	if (delimiter)
-		table->delimiter = *delimiter;
-	return STATUS_OK;
+	return option_delimiter(args, &table->delimiter);
 }
 
 static const char *find(const char *at, const char *end, char c)
@@ -234,6 +226,7 @@ struct sample {
 	u64 matches;
 	size_t head;
 	u64 lines;
+	int rows;
 };
 
 /* Rates a heading: 2 if it is the column's name, 1 if it differs only in case or blanks. */
@@ -277,6 +270,7 @@ static struct sample take_sample(const struct table *table, const struct input *
 		sample.head = cursor.at - input->run;
 		sample.lines += cursor.lines;
 	}
+	sample.rows = rows;
 	return sample;
 }
 
@@ -324,11 +318,21 @@ static enum status no_such_field(const struct table *table, const struct input *
 		option ? "; try " : "", option ?: "");
 }
 
-static enum status find_key(struct table *table, const struct input *input, size_t *head,
-			    u64 *lines)
+static bool reaches_key(const struct table *table, const struct sample *sample)
+{
+	return table->column ? sample->matches : sample->widest >= table->field;
+}
+
+static enum status find_key(struct table *table, struct input *input, size_t *head, u64 *lines)
 {
 	struct sample sample = take_sample(table, input);
 
+	/* A pipe may bring a title by itself, and the header only later. */
+	while (!reaches_key(table, &sample) && sample.rows < FIRST_ROWS && !input->ended) {
+		if (input_extend(input))
+			return STATUS_ERROR;
+		sample = take_sample(table, input);
+	}
 	table->narrow = sample.widest == 1;
 	if (!table->column && !table->narrow && sample.widest >= table->field)
 		return STATUS_OK;
@@ -343,8 +347,31 @@ static enum status find_key(struct table *table, const struct input *input, size
 	return STATUS_OK;
 }
 
-static bool has_padded_key(const struct table *table, const char *at, const char *end)
+/* Spreadsheets and data frames write the number 7 as 7.0, 7,0, 07 or 7e+00. */
+static bool is_respelled_number(struct field key)
 {
+	char text[32] = {}, *digits = text, *rest;
+
+	if (key.len >= sizeof(text))
+		return false;
+	memcpy(text, key.at, key.len);
+	digits += *digits == '-';
+	rest = digits + strspn(digits, "0123456789");
+	if (rest == digits)
+		return false;
+	if (!*rest)
+		return *digits == '0' && digits[1];
+	if (strchr(".,", *rest) && rest[1] == '0' && !rest[1 + strspn(rest + 1, "0")])
+		return true;
+	rest += strspn(rest, ".0123456789");
+	return !strncasecmp(rest, "e+", 2);
+}
+
+/* Keys that another table would spell differently match nothing, so the first rows get a look. */
+static void note_odd_keys(const struct table *table, const char *name, const char *at,
+			  const char *end)
+{
+	bool padded = false, respelled = false;
 	struct cursor cursor;
 	struct field key;
 	int rows;
@@ -352,10 +379,14 @@ static bool has_padded_key(const struct table *table, const char *at, const char
 	for (rows = 0; rows < FIRST_ROWS && at < end; rows++, at = cursor.at) {
 		cursor = start_row(at, end);
 		key = read_row(table, &cursor);
-		if (key.len && !key.quoted && (*key.at == ' ' || key.at[key.len - 1] == ' '))
-			return true;
+		padded |= key.len && !key.quoted && (*key.at == ' ' || key.at[key.len - 1] == ' ');
+		respelled |= is_respelled_number(key);
 	}
-	return false;
+	if (padded)
+		fail("note: %s: keys have blanks around them, which count: \" a\" is not \"a\"",
+		     name);
+	if (respelled)
+		fail("note: %s: keys are compared as text: \"7.0\" and \"07\" are not \"7\"", name);
 }
 
 enum status table_open(struct table *table, struct input *input, const char *path, bool live,
@@ -374,8 +405,6 @@ enum status table_open(struct table *table, struct input *input, const char *pat
 
 	if (find_key(table, input, head, lines))
 		return STATUS_ERROR;
-	if (has_padded_key(table, input->run + *head, input->run + input->run_size))
-		fail("note: %s: keys have blanks around them, which count: \" a\" is not \"a\"",
-		     input->name);
+	note_odd_keys(table, input->name, input->run + *head, input->run + input->run_size);
 	return STATUS_OK;
 }

@@ -212,19 +212,103 @@ enum kbloom_line {
 	KBLOOM_LINE_UNSUPPORTED,
 	KBLOOM_LINE_UNREADABLE,
 	KBLOOM_LINE_WEB_PAGE,
+	KBLOOM_LINE_PUBLIC_SUFFIX,	/* would cover all of one */
+	KBLOOM_LINE_LOST_EXCEPTION,	/* skipped, so the list blocks more than was meant */
 	KBLOOM_LINE_OUTCOMES
 };
 
 /*
- * A loader makes a list in memory from lines of text; store it with
- * BLOOM_LOAD_FEED. Whether the text is good enough is for the caller to judge.
+ * A loader makes a list in memory from sources. To load as bloomctl does, read and
+ * guard each source, finish, guard the reload, and store with BLOOM_LOAD_FEED.
  */
 int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_options *options);
 
-/* Starts a file. With @allows, all its entries allow. */
+/**
+ * struct kbloom_source - a file of entries; all after @context may be zero
+ * @name: for messages and verdicts, and to know the source again in a reload
+ * @read: stores up to @size bytes of its text and returns how many, which is zero
+ *	at the end; or returns a negative errno value
+ * @context: for @read
+ * @format: one of kbloom_format_name(), in place of the format that is recognised
+ * @columns: in a table, the headings of the entries, with commas between
+ * @fields: or the numbers of their columns, from one
+ * @keys: likewise the keys in JSON, or the sets in a firewall's saved state
+ * @origin: the name of a zone whose file does not give it
+ * @delimiter: between a table's cells
+ * @allows: all its entries allow
+ * @keep_wide: entries may cover a whole public suffix
+ */
+struct kbloom_source {
+	const char *name;
+	long (*read)(void *context, void *to, size_t size);
+	void *context;
+	const char *format;
+	const char *columns;
+	const char *fields;
+	const char *keys;
+	const char *origin;
+	char delimiter;
+	bool allows;
+	bool keep_wide;
+};
+
+#define KBLOOM_SHOWN_LINES 10
+
+/* The lines that had one outcome, and the first few of them in visible ASCII. */
+struct kbloom_outcome {
+	__u64 count;
+	struct {
+		__u64 line;
+		char text[160];
+	} shown[KBLOOM_SHOWN_LINES];
+};
+
+/**
+ * struct kbloom_report - what became of a source
+ * @name: the source's
+ * @format: in which it was read
+ * @unit: what is counted: "lines", or "values" where a line holds many
+ * @total: how many of those there were
+ * @taken: how many gave entries
+ * @outcomes: for each enum kbloom_line; later versions may have more
+ */
+struct kbloom_report {
+	const char *name;
+	const char *format;
+	const char *unit;
+	__u64 total;
+	__u64 taken;
+	struct kbloom_outcome outcomes[KBLOOM_LINE_OUTCOMES];
+};
+
+/* The name of each format that can be read, from @index zero on; NULL after the last. */
+const char *kbloom_format_name(size_t index);
+
+/*
+ * Recognises the format of @source and reads all of it. Returns -EINVAL if it has no one
+ * plain reading; after any failure the loader is only good for freeing. *@report lasts
+ * until the loader's next call. Messages about a source start with its name and a colon.
+ */
+int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source *source,
+		       const struct kbloom_report **report);
+
+/* Returns -EDOM if the source gave no entries, or was more than half unreadable. */
+int kbloom_guard_source(const struct kbloom_report *report);
+
+/*
+ * Returns -EDOM if a source of @list, which a loader made, has lost over half the blocks
+ * that it had in @old, or newly covers over 1/64 of IPv4 or of 2000::/3; or if @list has
+ * under half the entries of @old.
+ */
+int kbloom_guard_reload(struct kbloom *list, struct kbloom *old);
+
+/* The shares of IPv4 and of 2000::/3, from 0 to 1, that the blocks of a loader's @list cover. */
+int kbloom_coverage(struct kbloom *list, double *ipv4, double *ipv6);
+
+/* For text that comes line by line, starts a file. With @allows, all its entries allow. */
 void kbloom_loader_file(struct kbloom_loader *loader, const char *name, bool allows);
 
-/* Returns an enum kbloom_line. */
+/* Reads a line of the format "plain". Returns an enum kbloom_line up to KBLOOM_LINE_WEB_PAGE. */
 int kbloom_loader_line(struct kbloom_loader *loader, const char *line, size_t len);
 const char *kbloom_loader_hint(const struct kbloom_loader *loader);
 int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **list);

@@ -30,7 +30,8 @@ Whole filters
 	*kbloom_clear*, *kbloom_destroy*, *kbloom_next*, *kbloom_builder_new*
 
 Blocklists
-	*kbloom_loader_new*, *kbloom_check*, *kbloom_edit*, *kbloom_dump*
+	*kbloom_loader_new*, *kbloom_loader_read*, *kbloom_guard_reload*,
+	*kbloom_check*, *kbloom_edit*, *kbloom_dump*
 
 Rules and saved state
 	*kbloom_rule_add*, *kbloom_rule_remove*, *kbloom_rule_next*,

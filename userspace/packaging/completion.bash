@@ -15,6 +15,8 @@ _bloomctl() {
 	else
 		case $3 in
 		--hash) choices="jhash xxh64 siphash" ;;
+		--format) choices="plain hosts adblock dnsmasq unbound rpz ipset nftables mikrotik
+				p2p tor rir table json" ;;
 		--hook) choices="input forward output" ;;
 		--match) choices="src dst src,dst dns http tls quic dns,http,tls,quic" ;;
 		--action) choices="drop reject count mark=" ;;

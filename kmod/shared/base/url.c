@@ -19,6 +19,8 @@ static size_t unescape(u8 *text, size_t len)
 {
 	size_t n = 0, i;
 
+	if (!memchr(text, '%', len))
+		return len;
 	for (i = 0; i < len; i++) {
 		text[n++] = text[i];
 		while (n >= 3 && text[n - 3] == '%' &&

@@ -61,7 +61,7 @@ static void give_reason(const struct bloom_match *match, const struct bloom_quer
 	entry.text.host += query->host_len - match->host_len;
 	entry.text.host_len = match->host_len;
 	entry.text.path_len = match->path_len;
-	for (i = 0; match->form == BLOOM_FORM_ADBLOCK_URL && i < match->path_len; i++)
+	for (i = 0; match->form != BLOOM_FORM_URL && i < match->path_len; i++)
 		((u8 *)query->path)[i] = bloom_lower(query->path[i]);
 	kb_entry_text(&entry, reason->entry);
 	strcpy(reason->source, match->source);

@@ -4,8 +4,8 @@
  * itself forgets a range that lies within another. An edit builds them anew.
  */
 #include "device.h"
+#include "formats/lines.h"
 #include "handle.h"
-#include "parser.h"
 #include "pile.h"
 
 #define SOURCE "typed"
@@ -63,6 +63,12 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(*(char * const *)a, *(char * const *)b);
 }
 
+/* Such a word is far more often another tool's option, as in "timeout 10m", than a name. */
+static bool is_bare_word(const char *text)
+{
+	return *text && !strpbrk(text, ".:/|") && !strstr(text, "\u3002");
+}
+
 static int read_entries(struct editor *editor, const char * const *entries, size_t count)
 {
 	size_t i;
@@ -70,6 +76,10 @@ static int read_entries(struct editor *editor, const char * const *entries, size
 
 	editor->parser.take = remember_text;
 	for (i = 0; i < count; i++) {
+		if (editor->edit != KBLOOM_FORGET && is_bare_word(entries[i]))
+			return kb_fail(-EINVAL,
+				       "\"%.200s\" is no entry, and entries take no options; end a name of one label with a dot",
+				       entries[i]);
 		ret = parse(editor, entries[i]);
 		if (ret == KBLOOM_LINE_AS_URL)
 			return kb_fail(-EINVAL,
@@ -88,7 +98,7 @@ static int read_entries(struct editor *editor, const char * const *entries, size
 
 static int pile_entry(struct kb_parser *parser, const struct kb_entry *entry)
 {
-	return kb_pile_add(&editor_of(parser)->pile, entry);
+	return kb_pile_add(&editor_of(parser)->pile, entry, 0);
 }
 
 static int keep(struct editor *editor, const char *text)

@@ -82,33 +82,61 @@ void kb_entry_text(const struct kb_entry *entry, char *to)
 	case BLOOM_FORM_ADBLOCK_URL:
 		strcpy(put_host_and_path(stpcpy(to, "||"), &entry->text, "\\^*|$"), "^");
 		break;
+	case BLOOM_FORM_URL_PREFIX:
+		put_host_and_path(stpcpy(to, "||"), &entry->text, "\\^*|$");
+		break;
 	default:
 		kb_query_text(&entry->text, to);
 	}
 }
 
+static bool is_ascii(const char *text)
+{
+	while (*text && (u8)*text < 128)
+		text++;
+	return !*text;
+}
+
+/*
+ * Browsers follow UTS 46, which allows symbols that IDNA2008 forbids. libidn2 allows them only
+ * in its transitional mode, which is the same mapping but for the four deviation characters.
+ */
+static bool label_to_ascii(const char *label, char **ascii)
+{
+	if (!idn2_to_ascii_8z(label, ascii, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT))
+		return true;
+	return !strstr(label, "\u00df") && !strstr(label, "\u03c2") && !strstr(label, "\u200c") &&
+	       !strstr(label, "\u200d") &&
+	       !idn2_to_ascii_8z(label, ascii, IDN2_TRANSITIONAL | IDN2_NFC_INPUT);
+}
+
+/* Labels are mapped one by one, since libidn2 refuses ASCII ones such as "-a" that browsers use. */
 bool kb_host_to_ascii(struct bloom_url *url)
 {
-	size_t len = url->query.host_len, i = 0;
-	char *ascii;
-	bool usable;
+	char unicode[BLOOM_MAX_HOST + 1], host[BLOOM_MAX_HOST + 3], *rest = unicode, *label, *ascii;
+	size_t len = url->query.host_len;
 
-	while (i < len && url->host[i] < 128)
-		i++;
 	url->host[len] = '\0';
-	if (i == len || strlen((char *)url->host) < len ||
-	    idn2_to_ascii_8z((char *)url->host, &ascii, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT))
+	if (is_ascii((char *)url->host) || strlen((char *)url->host) < len)
 		return false;
-
-	len = bloom_name_query(ascii, strlen(ascii)).host_len;
-	usable = len && len <= BLOOM_MAX_HOST && *ascii != '.' && !strstr(ascii, "..") &&
-		 !strchr(ascii, '/');
-	if (usable) {
-		memcpy(url->host, ascii, len);
-		url->query.host_len = len;
+	memcpy(unicode, url->host, len + 1);
+	for (len = 0; (label = strsep(&rest, "."));) {
+		ascii = nullptr;
+		if (!is_ascii(label) && !label_to_ascii(label, &ascii))
+			return false;
+		len += snprintf(host + len, sizeof(host) - len, "%s%s", ascii ?: label,
+				rest ? "." : "");
+		idn2_free(ascii);
+		if (len >= sizeof(host))
+			return false;
 	}
-	idn2_free(ascii);
-	return usable;
+
+	len = bloom_name_query(host, len).host_len;
+	if (!len || len > BLOOM_MAX_HOST || *host == '.' || strstr(host, "..") || strchr(host, '/'))
+		return false;
+	memcpy(url->host, host, len);
+	url->query.host_len = len;
+	return true;
 }
 
 int kb_set_each(const struct bloom_set *set, int (*visit)(void *context, struct kb_entry *entry),

@@ -1,46 +1,126 @@
 // SPDX-License-Identifier: MIT
-/* From the lines of files to a blocklist. */
+/* From the entries of files to a blocklist. */
+#include "formats/format.h"
 #include "handle.h"
-#include "parser.h"
+#include "pending.h"
 #include "pile.h"
+#include "repeats.h"
+
+/**
+ * struct file - a source that the loader has met
+ * @name: as verdicts give it
+ * @tags: its tag in the pile of each rank, plus one; zero until it has entries there
+ */
+struct file {
+	char name[BLOOM_SOURCE_SIZE];
+	u32 tags[BLOOM_RANKS];
+};
 
 /**
  * struct kbloom_loader - a list being read
  * @parser: of the present file
  * @options: for all files
  * @piles: the entries by rank
- * @source: the present file's name
- * @entered: the ranks to which it has given entries
- * @allows: whether it is the file of allows
- * @lines: lines of it so far
- * @dump_rank: in a dump, the rank of the entries that follow; else zero
+ * @pending: the entries whose rank is not known yet
+ * @files: struct file
+ * @error: of kbloom_loader_file(), which cannot return it
+ * @repeats: of the present file
+ * @allows: whether it is a file of allows
+ * @report: on it
  */
 struct kbloom_loader {
 	struct kb_parser parser;
 	struct kbloom_list_options options;
 	struct kb_pile piles[BLOOM_RANKS];
-	char source[BLOOM_SOURCE_SIZE];
-	u32 entered;
+	struct kb_pending pending;
+	struct kb_buffer files;
+	int error;
+	struct kb_repeats repeats;
 	bool allows;
-	u64 lines;
-	unsigned int dump_rank;
+	struct kbloom_report report;
 };
+
+static struct kbloom_loader *loader_of(struct kb_parser *parser)
+{
+	return container_of(parser, struct kbloom_loader, parser);
+}
+
+static struct file *file_at(const struct kbloom_loader *loader, u32 number)
+{
+	return (struct file *)loader->files.data + number;
+}
+
+static int enter_pile(struct kb_pile *pile, struct file *file, u32 rank)
+{
+	file->tags[rank] = pile->sources + 1;
+	pile->tallied = BLOOM_BLOCKING_RANKS >> rank & 1;
+	return kb_pile_source(pile, file->name);
+}
+
+static inline int place(void *context, const struct kb_entry *entry, u32 number, u32 rank)
+{
+	struct kbloom_loader *loader = context;
+	struct file *file = file_at(loader, number);
+	int err;
+
+	if (unlikely(!file->tags[rank])) {
+		err = enter_pile(&loader->piles[rank], file, rank);
+		if (err)
+			return err;
+	}
+	return kb_pile_add(&loader->piles[rank], entry, file->tags[rank] - 1);
+}
 
 static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 {
-	struct kbloom_loader *loader = container_of(parser, struct kbloom_loader, parser);
-	unsigned int rank = ((loader->dump_rank ?: BLOOM_RANK_BLOCK) | 1) - entry->exception;
-	int err;
+	struct kbloom_loader *loader = loader_of(parser);
+	u32 rank = (parser->rank | 1) - entry->exception;
 
+	if (kb_is_repeat(&loader->repeats, entry, parser->rule + 4 * rank + parser->precedence))
+		return 0;
 	if (loader->allows)
-		rank = BLOOM_RANK_ALLOW_FILE;
-	if (unlikely(!(loader->entered >> rank & 1))) {
-		err = kb_pile_source(&loader->piles[rank], loader->source);
-		if (err)
-			return err;
-		loader->entered |= 1U << rank;
-	}
-	return kb_pile_add(&loader->piles[rank], entry);
+		return parser->precedence == KB_REDIRECT ? 0 :
+		       place(loader, entry, parser->file, BLOOM_RANK_ALLOW_FILE);
+	if ((parser->rule || parser->precedence) && !parser->verbatim)
+		return kb_pending_add(&loader->pending, parser, entry);
+	return place(loader, entry, parser->file, rank);
+}
+
+static int cancel_rule(struct kb_parser *parser, u64 rule)
+{
+	struct kbloom_loader *loader = loader_of(parser);
+
+	if (kb_is_repeat(&loader->repeats, &(struct kb_entry){}, rule))
+		return 0;
+	return kb_pending_cancel(&loader->pending, rule);
+}
+
+static int start_file(struct kbloom_loader *loader, const char *name, bool allows)
+{
+	size_t len = strlen(name), excess = len - min_t(size_t, len, BLOOM_SOURCE_SIZE - 1);
+	size_t number = loader->files.size / sizeof(struct file);
+	struct kb_parser *parser = &loader->parser;
+	struct file file = {};
+	char *c;
+
+	if (number == BLOOM_MAX_SOURCES)
+		return kb_fail(-E2BIG, "too many files: a list has 65,536 at most");
+	/* Verdicts print the name as a field of a line. */
+	for (c = strcpy(file.name, name + excess); *c; c++)
+		*c = (u8)*c < ' ' || *c == 127 ? '?' : *c;
+
+	memset(parser, 0, offsetof(struct kb_parser, url));
+	parser->take = take_entry;
+	parser->cancel = cancel_rule;
+	parser->file = number;
+	parser->rank = BLOOM_RANK_BLOCK;
+	parser->at_start = true;
+	parser->subdomains = loader->options.subdomains;
+	parser->keep_private = loader->options.keep_private || allows;
+	parser->keep_wide = allows;
+	loader->allows = allows;
+	kb_repeats_reset(&loader->repeats);
+	return kb_buffer_push(&loader->files, &file, sizeof(file));
 }
 
 int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_options *options)
@@ -53,54 +133,51 @@ int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_op
 	if (!*loader)
 		return kb_explain(-ENOMEM, NULL);
 	(*loader)->options = *options;
-	kbloom_loader_file(*loader, "", false);
 	return 0;
+}
+
+int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source *source,
+		       const struct kbloom_report **report)
+{
+	int err = start_file(loader, source->name, source->allows);
+	struct file *file;
+
+	*report = &loader->report;
+	if (err)
+		return err;
+	file = file_at(loader, loader->parser.file);
+	loader->report = (struct kbloom_report){ .name = file->name };
+	loader->parser.keep_wide |= source->keep_wide;
+
+	/* The guard must find a source among the blocks even if it has lost them all. */
+	if (!source->allows)
+		err = enter_pile(&loader->piles[BLOOM_RANK_BLOCK], file, BLOOM_RANK_BLOCK);
+	if (err)
+		return err;
+	return kb_read_source(source, &loader->parser, &loader->report);
 }
 
 void kbloom_loader_file(struct kbloom_loader *loader, const char *name, bool allows)
 {
-	size_t len = strlen(name), excess = len - min_t(size_t, len, BLOOM_SOURCE_SIZE - 1);
-	char *c;
-
-	/* Verdicts print the name as a field of a line. */
-	for (c = strcpy(loader->source, name + excess); *c; c++)
-		*c = (u8)*c < ' ' || *c == 127 ? '?' : *c;
-
-	memset(&loader->parser, 0, offsetof(struct kb_parser, url));
-	loader->parser.take = take_entry;
-	loader->parser.subdomains = loader->options.subdomains;
-	loader->parser.keep_private = loader->options.keep_private || allows;
-	loader->allows = allows;
-	loader->entered = 0;
-	loader->lines = 0;
-	loader->dump_rank = 0;
-}
-
-/* A dump's entries have been judged once, and are read as they were written. */
-static void read_dump_remark(struct kbloom_loader *loader, struct text line)
-{
-	unsigned int rank;
-
-	line = trim(line);
-	if (loader->lines == 1 && equals(line, KB_DUMP_HEADER)) {
-		loader->parser.verbatim = true;
-		loader->parser.subdomains = false;
-	} else if (loader->parser.verbatim && skip(&line, KB_DUMP_RANK) && text_len(line) < 3) {
-		rank = atoi(strndupa(line.at, text_len(line)));
-		if (rank > BLOOM_RANK_ALLOW_FILE + 1 && rank < BLOOM_RANKS)
-			loader->dump_rank = rank;
-	}
+	if (!loader->error)
+		loader->error = start_file(loader, name, allows);
 }
 
 int kbloom_loader_line(struct kbloom_loader *loader, const char *text, size_t len)
 {
-	struct text line = { text, text + len };
-	int outcome = kb_parse_line(&loader->parser, line);
+	int outcome;
 
-	loader->lines++;
-	if (outcome == KBLOOM_LINE_BLANK)
-		read_dump_remark(loader, line);
-	return outcome;
+	if (!loader->files.size)
+		kbloom_loader_file(loader, "", false);
+	if (loader->error)
+		return loader->error;
+	outcome = kb_parse_line(&loader->parser, (struct text){ text, text + len });
+	loader->parser.at_start = false;
+
+	/* Callers index arrays with the outcome, so it stays within the range that they know. */
+	if (outcome == KBLOOM_LINE_PUBLIC_SUFFIX)
+		return KBLOOM_LINE_TOO_WIDE;
+	return outcome == KBLOOM_LINE_LOST_EXCEPTION ? KBLOOM_LINE_UNSUPPORTED : outcome;
 }
 
 const char *kbloom_loader_hint(const struct kbloom_loader *loader)
@@ -110,11 +187,20 @@ const char *kbloom_loader_hint(const struct kbloom_loader *loader)
 
 int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **handle)
 {
-	struct bloom_list *list = bloom_list_alloc(NULL);
+	struct bloom_list *list;
 	unsigned int rank;
-	int err = 0;
+	int err;
 
 	*handle = NULL;
+	if (loader->error)
+		return loader->error;
+	kb_repeats_reset(&loader->repeats);
+	err = kb_pending_resolve(&loader->pending, place, loader);
+	kb_pending_free(&loader->pending);
+	if (err)
+		return err;
+
+	list = bloom_list_alloc(NULL);
 	if (!list)
 		return kb_explain(-ENOMEM, NULL);
 	list->loaded = bloom_clock_of_day() / NSEC_PER_SEC;
@@ -132,7 +218,12 @@ void kbloom_loader_free(struct kbloom_loader *loader)
 {
 	unsigned int rank;
 
-	for (rank = 0; loader && rank < BLOOM_RANKS; rank++)
+	if (!loader)
+		return;
+	for (rank = 0; rank < BLOOM_RANKS; rank++)
 		kb_pile_free(&loader->piles[rank]);
+	kb_pending_free(&loader->pending);
+	kb_repeats_reset(&loader->repeats);
+	kb_buffer_free(&loader->files);
 	free(loader);
 }

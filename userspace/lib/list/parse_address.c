@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Lines that start with an address: addresses, networks, ranges and hosts files. */
-#include "parser.h"
+/* Lines that start with an address: addresses, networks and ranges. */
+#include "formats/lines.h"
 
 #define NET4(a, b, bits) {							\
 	{ 0, 0xffff00000000ULL | (u32)(a) << 24 | (b) << 16 },			\
@@ -51,7 +51,8 @@ static int emit_public(struct kb_parser *parser, struct bloom_range range,
 		range.first = kb_addr_step(private->last, 1);
 		outcome = KBLOOM_LINE_TRIMMED;
 	}
-	return emit(parser, range.first, range.last, false) ?: outcome;
+	err = emit(parser, range.first, range.last, false);
+	return err ? err : outcome;
 }
 
 /* For each /8, whether it has private addresses. */
@@ -77,7 +78,7 @@ static noinline int take_any(struct kb_parser *parser, struct bloom_range range,
 					 (range.last.hi - range.first.hi) >> 61))
 		return KBLOOM_LINE_TOO_WIDE;
 	if (parser->verbatim || parser->keep_private || exception)
-		return emit(parser, range.first, range.last, exception) ?: KBLOOM_LINE_TAKEN;
+		return emit(parser, range.first, range.last, exception);
 	return emit_public(parser, range, ipv4 ? private4 : private6);
 }
 
@@ -106,17 +107,25 @@ enum spelling { NO_ADDRESS, WITH_DOTS, WITH_COLONS };
 /* Moves past the address at the start of @text, if there is one. */
 static __always_inline enum spelling read_addr(struct text *text, struct bloom_addr *addr)
 {
-	const char *end = bloom_parse_ipv4(text->at, text->end, addr);
-	enum spelling spelling = end ? WITH_DOTS : WITH_COLONS;
+	const char *end = bloom_parse_ipv4(text->at, text->end, addr), *start;
+	bool bracketed;
 
-	if (!end) {
-		for (end = text->at; end < text->end && ipv6_char(*end); end++)
-			;
-		if (!bloom_parse_addr(text->at, end - text->at, addr))
-			return NO_ADDRESS;
+	if (end) {
+		text->at = end;
+		return WITH_DOTS;
 	}
-	text->at = end;
-	return spelling;
+	bracketed = starts_with(*text, "[");
+	start = text->at + bracketed;
+	for (end = start; end < text->end && ipv6_char(*end); end++)
+		;
+	if (end == start || !bloom_parse_addr(start, end - start, addr))
+		return NO_ADDRESS;
+	/* With a slash after its brackets, an address is the host of a URL. */
+	if (bracketed && (!starts_with((struct text){ end, text->end }, "]") ||
+			  starts_with((struct text){ end, text->end }, "]/")))
+		return NO_ADDRESS;
+	text->at = end + bracketed;
+	return WITH_COLONS;
 }
 
 static bool at_separator(struct text rest)
@@ -138,50 +147,112 @@ bool kb_is_sink(struct text word)
 	return read_addr(&word, &addr) && !text_len(word) && is_sink(addr);
 }
 
-static bool is_boilerplate(struct text name)
+bool kb_says_allow(struct text word)
 {
-	return starts_with(name, "ip6-") || equals(name, "localhost") ||
-	       equals(name, "broadcasthost") || kb_is_sink(name);
+	return is_one_of(word, WORDS("allow", "allowed", "allowlist", "whitelist", "whitelisted",
+				     "permit", "accept", "pass", "nomatch", "benign", "except",
+				     "exception", "unblock", "dunno"));
 }
 
-static int parse_hosts(struct kb_parser *parser, struct text names)
+/* Takes the next word off the rest of a line, where commas part words as blanks do. */
+static struct text next_column(struct text *rest)
 {
-	enum bloom_form form = parser->subdomains ? BLOOM_FORM_DOMAIN : BLOOM_FORM_NAME;
-	int outcome = KBLOOM_LINE_BLANK;
-	struct text name;
+	const char *start;
 
-	for (name = next_word(&names); text_len(name); name = next_word(&names))
-		outcome = kb_combine(outcome, is_boilerplate(name) ? KBLOOM_LINE_LOCAL :
-					      kb_parse_name(parser, name, form, false));
+	while (text_len(*rest) && (is_blank(*rest->at) || *rest->at == ','))
+		rest->at++;
+	for (start = rest->at; text_len(*rest) && !is_blank(*rest->at) && *rest->at != ',';)
+		rest->at++;
+	return unquote((struct text){ start, rest->at });
+}
+
+static bool is_single(struct bloom_range range)
+{
+	return bloom_addr_equal(range.first, range.last);
+}
+
+/* Two bare addresses may also be the ends of a range, or a network and its mask. */
+static int parse_several(struct kb_parser *parser, struct bloom_range first, struct text rest,
+			 bool exception)
+{
+	bool singles = is_single(first);
+	struct text scan = rest, word;
+	struct bloom_range range;
+	size_t count = 1;
+	int outcome;
+
+	for (word = next_column(&scan); text_len(word); word = next_column(&scan), count++) {
+		if (!kb_read_range(word, &range))
+			return KBLOOM_LINE_UNREADABLE;
+		singles &= !has_any(word, "/-");
+	}
+	if (singles && count == 2)
+		return KBLOOM_LINE_UNREADABLE;
+
+	outcome = kb_take_range(parser, first, exception);
+	for (word = next_column(&rest); outcome >= 0 && text_len(word); word = next_column(&rest))
+		outcome = kb_combine(outcome, kb_parse_address(parser, word, exception));
 	return outcome;
 }
 
-/*
- * What follows an address may be a count, a date or a remark. A second address
- * may be a mask or the end of a range, and a name may be meant to resolve to it.
- */
-static noinline int parse_columns(struct kb_parser *parser, struct bloom_range range,
-				  struct text rest, bool exception)
+/* Whether @word, right after an address and a blank, makes the line one of a hosts file. */
+static bool is_host_name(struct text word)
 {
-	bool single = bloom_addr_equal(range.first, range.last), hosts = is_blank(*rest.at);
-	struct bloom_addr second;
+	return has_any(word, ".") && (u8)(bloom_lower(word.end[-1]) - 'a') < 26 &&
+	       !has_any(word, ":");
+}
+
+/* Postfix says OK, nginx gives the value 0, and eMule an access level above 127. */
+static bool value_allows(struct bloom_range range, struct text rest)
+{
 	struct text word;
+	u64 level;
 
-	rest.at += *rest.at == ',';
-	rest = trim((struct text){ rest.at, find_any(rest, "#;") });
-	if (!single || !text_len(rest))
-		return kb_take_range(parser, range, exception);
-	if (hosts && is_sink(range.first))
-		return parse_hosts(parser, rest);
+	rest = trim(rest);
+	if (starts_with(rest, "0;") || equals(without_remark(rest), "OK"))
+		return true;
+	if (is_single(range) || !skip(&rest, ", "))
+		return false;
+	word = next_column(&rest);
+	return starts_with(rest, " ,") && read_number(word, 255, &level) && level > 127;
+}
 
-	word = next_field(&rest, " \t,");
-	if (is_boilerplate(word))
+/* The semicolon before such a remark more likely parts the columns of a table. */
+static bool has_address_as_remark(struct text rest)
+{
+	struct bloom_range range;
+
+	rest = trim(rest);
+	return skip(&rest, ";") && kb_read_range(trim(next_field(&rest, ";")), &range);
+}
+
+/* Counts, dates and labels may follow an entry. Anything that changes its meaning may not. */
+static noinline int parse_columns(struct kb_parser *parser, struct bloom_range range,
+				  struct text all, bool exception)
+{
+	struct text rest = { all.at, find_any(all, "#;") }, scan = rest, word = next_column(&scan);
+	struct bloom_range other;
+
+	if (!text_len(word))
+		return has_address_as_remark(all) ? KBLOOM_LINE_UNREADABLE :
+						    kb_take_range(parser, range, exception);
+	if (is_single(range) && is_blank(*all.at) && is_sink(range.first))
+		return kb_parse_hosts(parser, rest);
+	if (is_single(range) && kb_is_boilerplate(word))
 		return KBLOOM_LINE_LOCAL;
-	if (text_len(word) && bloom_parse_addr(word.at, text_len(word), &second))
-		return KBLOOM_LINE_UNREADABLE;
-	if (hosts && find_any(word, ".") < word.end && (u8)(bloom_lower(word.end[-1]) - 'a') < 26 &&
-	    find_any(word, ":") == word.end)
+	if (is_single(range) && is_blank(*all.at) && is_host_name(word))
 		return KBLOOM_LINE_UNSUPPORTED;
+	if (value_allows(range, all))
+		return KBLOOM_LINE_LOST_EXCEPTION;
+
+	for (; text_len(word) && !equals(word, "//"); word = next_column(&scan)) {
+		if (kb_read_range(word, &other))
+			return parse_several(parser, range, rest, exception);
+		if (kb_says_allow(word))
+			return KBLOOM_LINE_LOST_EXCEPTION;
+		if (parser->verbatim || *word.at == '/')
+			return KBLOOM_LINE_UNREADABLE;
+	}
 	return kb_take_range(parser, range, exception);
 }
 
@@ -237,7 +308,33 @@ static bool read_range_end(struct text *rest, struct bloom_addr *last)
 static bool is_broken_range(struct text rest)
 {
 	rest = trim(rest);
-	return skip(&rest, "-") && (!text_len(rest) || bloom_is_digit(*trim(rest).at));
+	return skip(&rest, "-") && only(next_word(&rest), "0123456789.:,");
+}
+
+bool kb_read_range(struct text text, struct bloom_range *range)
+{
+	enum spelling spelling = read_addr(&text, &range->first);
+	unsigned int bits;
+
+	if (!spelling)
+		return false;
+	range->last = range->first;
+	if (!skip(&text, "/"))
+		return !text_len(text) || (read_range_end(&text, &range->last) && !text_len(text));
+	if (!read_prefix(&text, spelling == WITH_DOTS, &bits))
+		return false;
+	*range = kb_network(range->first, bits);
+	return !text_len(text);
+}
+
+/* The commonest column is a short count, as in "192.0.2.1<TAB>7". */
+static bool is_count(struct text rest)
+{
+	if (*rest.at != '\t')
+		return false;
+	for (rest.at++; text_len(rest) && bloom_is_digit(*rest.at);)
+		rest.at++;
+	return !text_len(rest);
 }
 
 int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
@@ -249,9 +346,9 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 	unsigned int bits;
 
 	if (!spelling)
-		return KB_OTHER_FORM;
+		return KB_OTHER_FORMAT;
 	range = (struct bloom_range){ addr, addr };
-	if (!text_len(rest))
+	if (!text_len(rest) || (is_count(rest) && !parser->verbatim))
 		return take_range(parser, range, exception);
 
 	if (*rest.at == '%' && !bloom_addr_is_ipv4(addr))
@@ -259,16 +356,18 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 	if (*rest.at == '/') {
 		rest.at++;
 		if (!read_prefix(&rest, spelling == WITH_DOTS, &bits))
-			return KB_OTHER_FORM;
+			return KB_OTHER_FORMAT;
 		range = kb_network(addr, bits);
 		if (!bloom_addr_equal(range.first, addr) &&
 		    bits < (bloom_addr_is_ipv4(addr) ? 120U : 64U))
 			return take_as_url(parser, (struct text){ line.at, rest.at }, range,
 					   exception);
 	} else if (!read_range_end(&rest, &range.last)) {
+		if (is_sink(addr) && is_blank(*rest.at) && !is_broken_range(rest))
+			return parse_columns(parser, range, rest, exception);
 		/* An address in a zone file is an owner, whose record says what to do. */
 		if (!at_separator(rest) || holds(rest, "CNAME") || holds(rest, "cname"))
-			return KB_OTHER_FORM;
+			return KB_OTHER_FORMAT;
 		if (is_broken_range(rest))
 			return KBLOOM_LINE_UNREADABLE;
 	}
@@ -277,20 +376,4 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 	if (*rest.at == '#' && is_cosmetic(rest))
 		return KBLOOM_LINE_UNSUPPORTED;
 	return parse_columns(parser, range, rest, exception);
-}
-
-int kb_parse_p2p(struct kb_parser *parser, struct text line)
-{
-	const char *colon = bloom_is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) :
-							   NULL;
-	struct bloom_range range;
-	struct text rest;
-
-	if (!colon || holds(line, " # ") || holds(line, "://"))
-		return KB_OTHER_FORM;
-	rest = trim((struct text){ colon + 1, line.end });
-	if (!read_addr(&rest, &range.first) || !read_range_end(&rest, &range.last) ||
-	    text_len(rest))
-		return KB_OTHER_FORM;
-	return kb_take_range(parser, range, false);
 }

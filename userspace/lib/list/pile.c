@@ -33,7 +33,7 @@ int kb_pile_source(struct kb_pile *pile, const char *name)
 	return pile->sources++ < BLOOM_MAX_SOURCES ? kb_pile_note(pile, name) : too_many();
 }
 
-static int add_key(struct kb_pile *pile, const struct kb_entry *entry)
+static int add_key(struct kb_pile *pile, const struct kb_entry *entry, u16 tag)
 {
 	const struct bloom_query *text = &entry->text;
 	size_t len = text->host_len + text->path_len, i;
@@ -43,7 +43,7 @@ static int add_key(struct kb_pile *pile, const struct kb_entry *entry)
 	if (!key || !to)
 		return no_memory();
 	*to++ = bloom_text_scope(entry->form);
-	*key = (struct kb_key){ .at = to - pile->bytes.data, .len = len, .tag = pile->sources - 1 };
+	*key = (struct kb_key){ .at = to - pile->bytes.data, .len = len, .tag = tag };
 	for (i = 0; i < text->host_len; i++)
 		to[i] = text->host[text->host_len - 1 - i];
 	if (text->path_len)
@@ -52,26 +52,49 @@ static int add_key(struct kb_pile *pile, const struct kb_entry *entry)
 	       too_many() : 0;
 }
 
-int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry)
+int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry, u16 tag)
 {
 	struct kb_range4 *range4;
 	struct kb_range6 *range6;
 
 	if (entry->form != BLOOM_FORM_ADDRESS)
-		return add_key(pile, entry);
+		return add_key(pile, entry, tag);
 	if (bloom_addr_is_ipv4(entry->range.first)) {
 		range4 = kb_buffer_append(&pile->ranges4, sizeof(*range4));
 		if (!range4)
 			return no_memory();
-		*range4 = (struct kb_range4){ entry->range.first.lo, entry->range.last.lo,
-					      pile->sources - 1 };
+		*range4 = (struct kb_range4){ entry->range.first.lo, entry->range.last.lo, tag };
 		return pile->ranges4.size > BLOOM_MAX_ENTRIES * sizeof(*range4) ? too_many() : 0;
 	}
 	range6 = kb_buffer_append(&pile->ranges6, sizeof(*range6));
 	if (!range6)
 		return no_memory();
-	*range6 = (struct kb_range6){ entry->range, pile->sources - 1 };
+	*range6 = (struct kb_range6){ entry->range, tag };
 	return count_of(pile->ranges6, *range6) > BLOOM_MAX_ENTRIES ? too_many() : 0;
+}
+
+/**
+ * struct kb_tally - a source's entries, counted as if it were the only source
+ * @entries: how many there are
+ * @table: the enum bloom_table of the last, plus one
+ * @last: that entry; for a text, its number in both ends
+ */
+struct kb_tally {
+	u64 entries;
+	u32 table;
+	struct bloom_range last;
+};
+
+/* Takes the source's entries in order, and counts those that fit() would append. */
+static void tally(struct kb_tally *tally, enum bloom_table table, struct bloom_range range)
+{
+	bool is_first = tally->table != table + 1;
+
+	if (!is_first && !bloom_addr_less(tally->last.last, range.last))
+		return;
+	tally->entries += is_first || !bloom_addr_equal(tally->last.first, range.first);
+	tally->table = table + 1;
+	tally->last = range;
 }
 
 enum fate { DROP, REPLACE, APPEND };
@@ -96,8 +119,9 @@ static struct bloom_range widen(const struct kb_range4 *range)
 	return (struct bloom_range){ { 0, range->first }, { 0, range->last } };
 }
 
-static int tidy_ranges4(struct kb_buffer *buffer, u32 *counts)
+static int tidy_ranges4(struct kb_pile *pile, u32 *counts)
 {
+	struct kb_buffer *buffer = &pile->ranges4;
 	size_t count = count_of(*buffer, struct kb_range4), kept = 1, wide = 0, i;
 	struct kb_range4 *ranges;
 	struct bloom_range next;
@@ -108,6 +132,8 @@ static int tidy_ranges4(struct kb_buffer *buffer, u32 *counts)
 	if (!kb_sort_ranges4(buffer))
 		return no_memory();
 	ranges = (void *)buffer->data;
+	for (i = 0; pile->tallies && i < count; i++)
+		tally(&pile->tallies[ranges[i].tag], BLOOM_RANGES4, widen(&ranges[i]));
 	for (i = 1; i < count; i++) {
 		next = widen(&ranges[i]);
 		fate = likely(ranges[i].first > ranges[kept - 1].last) ? APPEND :
@@ -133,15 +159,17 @@ static int compare_ranges6(const void *left, const void *right)
 	return bloom_addr_less(a->range.first, b->range.first) ? -1 : 1;
 }
 
-static u32 tidy_ranges6(struct kb_buffer *buffer)
+static u32 tidy_ranges6(struct kb_pile *pile)
 {
-	struct kb_range6 *ranges = (void *)buffer->data;
-	size_t count = count_of(*buffer, *ranges), kept = 0, i;
+	struct kb_range6 *ranges = (void *)pile->ranges6.data;
+	size_t count = count_of(pile->ranges6, *ranges), kept = 0, i;
 	enum fate fate;
 
 	if (count)
 		qsort(ranges, count, sizeof(*ranges), compare_ranges6);
 	for (i = 0; i < count; i++) {
+		if (pile->tallies)
+			tally(&pile->tallies[ranges[i].tag], BLOOM_RANGES6, ranges[i].range);
 		fate = kept ? fit(ranges[kept - 1].range, &ranges[i].range) : APPEND;
 		kept += fate == APPEND;
 		if (fate != DROP)
@@ -169,6 +197,7 @@ static bool encode_equal(const struct kb_pile *pile, const struct kb_key *keys, 
 			 u32 shared, struct kb_buffer *table, struct kb_buffer *tags)
 {
 	const u8 *bytes = pile->bytes.data;
+	struct bloom_addr number;
 	struct bloom_text text;
 	u16 *tag;
 	size_t i;
@@ -189,6 +218,12 @@ static bool encode_equal(const struct kb_pile *pile, const struct kb_key *keys, 
 		table->size = to - table->data + bloom_text_write(to, &text);
 		*tag = keys[i].tag;
 		shared = keys->len;
+
+		number = (struct bloom_addr){ 0, tags->size };
+		for (; pile->tallies && i < count; i++)
+			if (bytes[keys[i].at - 1] == text.scope)
+				tally(&pile->tallies[keys[i].tag], BLOOM_TEXTS,
+				      (struct bloom_range){ number, number });
 	}
 	return true;
 }
@@ -273,6 +308,43 @@ static void fill_tables(struct bloom_set *set, const struct kb_pile *pile)
 	memcpy(set->parts[BLOOM_NOTES].data, pile->notes.data, pile->notes.size);
 }
 
+/* Sorts the entries and drops the needless ones. @counts returns the size of each table. */
+static int tidy(struct kb_pile *pile, u32 *counts)
+{
+	int err;
+
+	if (pile->tallied && pile->sources > 1) {
+		pile->tallies = calloc(pile->sources, sizeof(*pile->tallies));
+		if (!pile->tallies)
+			return no_memory();
+	}
+	err = tidy_ranges4(pile, counts);
+	if (err)
+		return err;
+	err = encode_keys(pile);
+	if (err)
+		return err;
+	counts[BLOOM_RANGES6] = tidy_ranges6(pile);
+	counts[BLOOM_TEXTS] = count_of(pile->keys, u16);
+	return 0;
+}
+
+static int note_tallies(struct kb_pile *pile, const u32 *counts)
+{
+	u64 all = 0;
+	char note[24];
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < BLOOM_TABLES; i++)
+		all += counts[i];
+	for (i = 0; !err && pile->tallied && i < pile->sources; i++) {
+		sprintf(note, "%llu", pile->tallies ? pile->tallies[i].entries : all);
+		err = kb_pile_note(pile, note);
+	}
+	return err;
+}
+
 int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int rank, u64 error)
 {
 	u32 counts[BLOOM_TABLES] = {};
@@ -281,11 +353,12 @@ int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int r
 
 	if (!pile->sources)
 		return 0;
-	err = tidy_ranges4(&pile->ranges4, counts) ?: encode_keys(pile);
+	err = tidy(pile, counts);
 	if (err)
 		return err;
-	counts[BLOOM_RANGES6] = tidy_ranges6(&pile->ranges6);
-	counts[BLOOM_TEXTS] = count_of(pile->keys, u16);
+	err = note_tallies(pile, counts);
+	if (err)
+		return err;
 
 	set = bloom_set_alloc(counts, pile->bytes.size, pile->sources, pile->notes.size, NULL);
 	if (IS_ERR(set))
@@ -303,5 +376,7 @@ void kb_pile_free(struct kb_pile *pile)
 	kb_buffer_free(&pile->keys);
 	kb_buffer_free(&pile->bytes);
 	kb_buffer_free(&pile->notes);
+	free(pile->tallies);
+	pile->tallies = nullptr;
 	pile->sources = 0;
 }

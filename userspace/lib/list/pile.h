@@ -39,6 +39,8 @@ struct kb_key {
  * @bytes: of the keys
  * @notes: strings, starting with the names of the sources
  * @sources: how many of those there are
+ * @tallied: whether to note how many entries each source gave
+ * @tallies: for counting them, while several sources are being merged
  */
 struct kb_pile {
 	struct kb_buffer ranges4;
@@ -47,12 +49,14 @@ struct kb_pile {
 	struct kb_buffer bytes;
 	struct kb_buffer notes;
 	u32 sources;
+	bool tallied;
+	struct kb_tally *tallies;
 };
 
-/* The entries that follow come from @name. */
+/* Adds the source @name, whose tag is the number of those before it. */
 int kb_pile_source(struct kb_pile *pile, const char *name);
 int kb_pile_note(struct kb_pile *pile, const char *note);
-int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry);
+int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry, u16 tag);
 
 /* Gives @list the set of @rank, if the pile had a source, and frees the pile. */
 int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int rank, u64 error);

@@ -193,6 +193,7 @@ enum bloom_form {
 	BLOOM_FORM_DOMAIN,	/* a name and all below it */
 	BLOOM_FORM_URL,		/* a path on a host, and on www. before it */
 	BLOOM_FORM_ADBLOCK_URL,	/* a path in any case, on a host and all below it */
+	BLOOM_FORM_URL_PREFIX,	/* the same, and every path that starts with it */
 };
 
 #define BLOOM_SOURCE_SIZE	256
