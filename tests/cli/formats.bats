@@ -38,6 +38,7 @@ verdicts() {
 	done <<-END
 		count-or-length --field 1,2
 		firewall-rules --field
+		host-and-file --column host,resource
 		ipset-two-sets --key bad
 		json-both-verdicts --key blacklist
 		name-and-address --column domain
@@ -45,6 +46,7 @@ verdicts() {
 		operators --key
 		proxy-rules --field
 		rpz-absolute-owners --origin rpz
+		start-and-size --column
 		two-address-columns --column src_ip
 	END
 	loads url-then-columns.list url-then-columns.expected.tsv

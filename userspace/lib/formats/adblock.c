@@ -59,7 +59,8 @@ static int parse_pattern(struct kb_parser *parser, struct text pattern, bool exc
 	const char *path, *port;
 	bool closed, starred;
 
-	if (!skip(&pattern, "|"))
+	/* The end of a scheme anchors a name as a single bar does. */
+	if (!skip(&pattern, "|") && !skip(&pattern, "://"))
 		return KBLOOM_LINE_UNSUPPORTED;
 	if (skip(&pattern, "|"))
 		form = skip(&pattern, "*.") ? BLOOM_FORM_SUBDOMAINS : BLOOM_FORM_DOMAIN;

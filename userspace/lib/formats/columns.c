@@ -44,8 +44,10 @@ enum kb_cell kb_cell_kind(struct text cell)
 		return port.end < cell.end ? KB_CELL_URL : KB_CELL_NAME;
 	if (only(port, "0123456789") && kb_read_range(host, &range))
 		return port.end < cell.end ? KB_CELL_URL : KB_CELL_ADDRESS;
-	return only(cell, "0123456789 .,:/+-TZUC%") && bloom_is_digit(*cell.at) ? KB_CELL_NUMBER :
-										  KB_CELL_TEXT;
+	if (bloom_is_digit(*cell.at) && only(cell, "0123456789 .,:/+-TZUC%"))
+		return KB_CELL_NUMBER;
+	return text_len(rest) && !has_any(cell, " ") && !equals(cell, "n/a") ? KB_CELL_SUBPATH :
+									       KB_CELL_TEXT;
 }
 
 static const struct {
@@ -64,6 +66,9 @@ static const struct {
 	{ KB_SAYS_END, "end,endip,last,to,stop,high,hi,max" },
 	{ KB_SAYS_PATH, "path,pathname,urlpath" },
 	{ KB_SAYS_LENGTH, "mask,netmask,bits,prefixlen,masklen" },
+	{ KB_SAYS_FILE, "file,filename,resource,page,script" },
+	{ KB_SAYS_ALLOWED, "allow,allowed,allowlisted,whitelist,whitelisted,safe,trusted" },
+	{ KB_SAYS_BLOCKED, "block,blocked,blacklisted,listed,enabled,malicious" },
 	{ KB_SAYS_ASN, "asn" },
 	{ KB_SAYS_OTHER, "detail,details,reference,references,ref,info,report,reporter,feed" },
 	{ KB_SAYS_OTHER, "doc,docs,documentation,help,terms,license,homepage,screenshot" },
@@ -99,6 +104,15 @@ u16 kb_heading_says(struct text heading)
 			if (is_listed(word, vocabulary[i].words))
 				says |= vocabulary[i].says;
 	return says;
+}
+
+bool kb_cell_allows(u16 heading, struct text cell)
+{
+	if (heading & KB_SAYS_ALLOWED && is_one_of(cell, WORDS("true", "yes", "1")))
+		return true;
+	if (heading & KB_SAYS_BLOCKED && is_one_of(cell, WORDS("false", "no", "0")))
+		return true;
+	return kb_says_allow(cell);
 }
 
 #define KIND(name) (1U << KB_CELL_##name)
@@ -184,9 +198,10 @@ static enum kb_shape find_single(const struct choice *choice)
 		return find_addresses(choice);
 	if (!pick_only(choice, KIND(NAME), KB_SAYS_ENTRY))
 		return KB_NO_ENTRY;
-	/* Next to a network operator's number, a name is that operator's own site. */
-	if (pick(choice, KIND(URL), 0) || pick(choice, ~0U, KB_SAYS_ASN))
-		return KB_AMBIGUOUS;
+	/* Only one file on the host may be meant, or the name may be a network operator's own. */
+	pick(choice, KIND(URL) | KIND(SUBPATH), 0);
+	pick(choice, ~0U, KB_SAYS_FILE);
+	pick(choice, ~0U, KB_SAYS_ASN);
 	return plan->count == 1 ? KB_EACH : KB_AMBIGUOUS;
 }
 

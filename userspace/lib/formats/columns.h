@@ -15,6 +15,7 @@ enum kb_cell : u8 {
 	KB_CELL_EMPTY,
 	KB_CELL_NUMBER,		/* or a date */
 	KB_CELL_TEXT,
+	KB_CELL_SUBPATH,	/* text that could be a path without its first slash */
 	KB_CELL_PATH,
 	KB_CELL_NAME,
 	KB_CELL_URL,
@@ -34,6 +35,9 @@ enum kb_heading : u16 {
 	KB_SAYS_FAMILY = 1 << 6,	/* IPv4 or IPv6 */
 	KB_SAYS_ASN = 1 << 7,
 	KB_SAYS_OTHER = 1 << 8,		/* a reference, a reporter, or what is allowed */
+	KB_SAYS_FILE = 1 << 9,
+	KB_SAYS_ALLOWED = 1 << 10,	/* these two are true or false */
+	KB_SAYS_BLOCKED = 1 << 11,
 };
 
 /* @heading is of enum kb_heading. */
@@ -60,6 +64,15 @@ struct kb_plan {
 
 enum kb_cell kb_cell_kind(struct text cell);
 u16 kb_heading_says(struct text heading);
+
+/* Whether @cell, under @heading, says that its row is not to be blocked. */
+bool kb_cell_allows(u16 heading, struct text cell);
+
+/* What @heading says once the user has named its column, or has named others. */
+static inline u16 kb_heading_as_named(u16 heading, bool named)
+{
+	return named ? (heading | KB_SAYS_ENTRY) & ~KB_SAYS_OTHER : heading | KB_SAYS_OTHER;
+}
 
 static inline bool kb_is_entry(enum kb_cell kind)
 {

@@ -63,6 +63,7 @@ static bool names_keys(const struct json *json)
 
 static struct key key_of(struct json *json, const char *name)
 {
+	const char *named = json->reader->source->keys;
 	size_t len = strlen(name);
 	struct key *key = &json->keys[XXH64(name, len, 0) % ARRAY_SIZE(json->keys)];
 
@@ -70,9 +71,8 @@ static struct key key_of(struct json *json, const char *name)
 		return *key;
 	snprintf(key->name, sizeof(key->name), "%s", name);
 	key->says = kb_heading_says(text_of(name));
-	if (names_keys(json))
-		key->says = is_listed(text_of(name), json->reader->source->keys) ?
-			    (key->says | KB_SAYS_ENTRY) & ~KB_SAYS_OTHER : KB_SAYS_OTHER;
+	if (named)
+		key->says = kb_heading_as_named(key->says, is_listed(text_of(name), named));
 	else if (kb_is_entry(kb_cell_kind(text_of(name))))
 		key->says = KB_SAYS_OTHER;
 	return *key;
@@ -188,8 +188,8 @@ static void gather(struct json *json, json_object *object, struct record *record
 		record->cells[i] = says || json_object_is_type(value, json_type_string) ?
 				   string_of(value) : text_of("");
 		record->columns[i] = (struct kb_column){ says, kb_cell_kind(record->cells[i]) };
-		record->allows |= record->columns[i].kind == KB_CELL_TEXT &&
-				  kb_says_allow(record->cells[i]);
+		record->allows |= record->columns[i].kind <= KB_CELL_TEXT &&
+				  kb_cell_allows(says, record->cells[i]);
 		record->names[i++] = name;
 	}
 	record->count = i;
@@ -420,7 +420,7 @@ static int read_container(struct json *json, struct place place)
 	return min_t(int, ret, 0);
 }
 
-/* An object at the top is a record if it is one of several lines, or nests nothing. */
+/* An object at the top is a record if it is one of several lines, or is flat and no error. */
 static bool is_line_record(const struct json *json, json_object *value, size_t size)
 {
 	struct text rest = { json->reader->unread.at + size, json->reader->unread.end };
@@ -430,7 +430,7 @@ static bool is_line_record(const struct json *json, json_object *value, size_t s
 	if (json->first_kind || (text_len(rest) && *rest.at == '{'))
 		return true;
 	json_object_object_foreach(value, name, member)
-		if (name && is_container(member))
+		if (is_container(member) || is_one_of(text_of(name), WORDS("error", "message")))
 			return false;
 	return true;
 }

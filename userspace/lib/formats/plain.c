@@ -137,7 +137,7 @@ static bool only_describes(struct text columns, bool after_address)
 	while (text_len(columns)) {
 		cell = unquote(next_field(&columns, " \t,;"));
 		kind = kb_cell_kind(cell);
-		if (kind > (after_address ? KB_CELL_TEXT : KB_CELL_NUMBER) || kb_says_allow(cell))
+		if (kind > (after_address ? KB_CELL_SUBPATH : KB_CELL_NUMBER) || kb_says_allow(cell))
 			return false;
 	}
 	return true;
@@ -173,6 +173,8 @@ static void read_dump_comment(struct kb_parser *parser, struct text line)
 
 static int parse_comment(struct kb_parser *parser, struct text line)
 {
+	struct bloom_range range;
+
 	if (kb_is_adblock_title(line)) {
 		parser->adblock = true;
 		return KBLOOM_LINE_BLANK;
@@ -183,6 +185,9 @@ static int parse_comment(struct kb_parser *parser, struct text line)
 	if (!is_comment(line))
 		return KB_OTHER_FORMAT;
 	read_dump_comment(parser, line);
+	/* In a table of pf, this mark and an address make an exception. */
+	if (!parser->adblock && skip(&line, "!") && kb_read_range(line, &range))
+		return KBLOOM_LINE_LOST_EXCEPTION;
 	return KBLOOM_LINE_BLANK;
 }
 
@@ -198,7 +203,7 @@ static noinline int parse_other(struct kb_parser *parser, struct text line, bool
 		return ret;
 
 	line = without_remark(line);
-	if (*line.at == '|' || starts_with(line, "@@"))
+	if (*line.at == '|' || starts_with(line, "@@") || (parser->adblock && *line.at == ':'))
 		return kb_parse_adblock(parser, line, exception);
 	ret = kb_parse_dnsmasq(parser, line);
 	if (ret == KB_OTHER_FORMAT)

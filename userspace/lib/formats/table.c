@@ -177,7 +177,8 @@ static void find_header(struct table *table)
 /* A column of entries may have a few gaps, and one of text a few cells that look like entries. */
 static enum kb_cell kind_of_column(const u16 counts[static KB_CELL_KINDS], u16 heading)
 {
-	size_t others = counts[KB_CELL_NUMBER] + counts[KB_CELL_TEXT] + counts[KB_CELL_PATH];
+	size_t others = counts[KB_CELL_NUMBER] + counts[KB_CELL_TEXT] + counts[KB_CELL_SUBPATH] +
+			counts[KB_CELL_PATH];
 	enum kb_cell kind, best = KB_CELL_NAME;
 	size_t entries = 0;
 
@@ -189,6 +190,8 @@ static enum kb_cell kind_of_column(const u16 counts[static KB_CELL_KINDS], u16 h
 		return best == KB_CELL_ADDRESS && counts[KB_CELL_NETWORK] ? KB_CELL_NETWORK : best;
 	if (counts[KB_CELL_PATH] > counts[KB_CELL_TEXT])
 		return KB_CELL_PATH;
+	if (counts[KB_CELL_SUBPATH] > counts[KB_CELL_TEXT])
+		return KB_CELL_SUBPATH;
 	if (!others)
 		return KB_CELL_EMPTY;
 	return counts[KB_CELL_TEXT] > counts[KB_CELL_NUMBER] ? KB_CELL_TEXT : KB_CELL_NUMBER;
@@ -232,25 +235,38 @@ static bool holds_ranges(struct table *table, size_t start, size_t end, bool mus
 	return !must_align || 2 * aligned > rows;
 }
 
-/* Whether the number after each address could be the length of its prefix, not a count. */
-static bool holds_lengths(struct table *table, size_t address)
+/* Whether the numbers in @column fit as the sizes of networks, or else as their prefix lengths. */
+static bool holds_extents(struct table *table, size_t address, size_t column, bool as_sizes)
 {
 	struct bloom_range range;
 	bool wide = false;
-	u64 bits;
+	u64 number, bits;
 
 	for_each_sample_row(table) {
 		if (!kb_read_range(table->row.cells[address], &range))
 			continue;
-		if (!read_number(table->row.cells[address + 1], 128, &bits))
+		if (!read_number(table->row.cells[column], as_sizes ? U32_MAX : 128, &number) ||
+		    !number)
 			return false;
-		bits += bloom_addr_is_ipv4(range.first) ? 96 : 0;
+		bits = as_sizes ? 128 - __ffs64(number) :
+				  number + (bloom_addr_is_ipv4(range.first) ? 96 : 0);
 		if (bits > 128 ||
 		    !bloom_addr_equal(kb_network(range.first, bits).first, range.first))
 			return false;
-		wide |= bits < 128;
+		wide |= bits < (as_sizes ? 121 : 128);
 	}
 	return wide;
+}
+
+/* Whether some column of numbers could turn each address into a network, and is no mere count. */
+static bool may_be_networks(struct table *table, size_t address)
+{
+	for (size_t i = 0; i < table->width; i++)
+		if (table->columns[i].kind == KB_CELL_NUMBER &&
+		    (holds_extents(table, address, i, false) ||
+		     holds_extents(table, address, i, true)))
+			return true;
+	return false;
 }
 
 static size_t count_kinds(const struct table *table, size_t from, enum kb_cell low,
@@ -273,14 +289,16 @@ static enum kb_shape plan_without_header(struct table *table)
 		first++;
 	table->plan = (struct kb_plan){ .count = 1, .columns = { first, first + 1 } };
 	rivals = count_kinds(table, first + 1, KB_CELL_PATH, KB_CELL_NETWORK);
-	texts = count_kinds(table, first + 1, KB_CELL_TEXT, KB_CELL_TEXT);
+	texts = count_kinds(table, first + 1, KB_CELL_TEXT, KB_CELL_SUBPATH);
 
 	switch (columns[first].kind) {
 	case KB_CELL_ADDRESS:
 		if (columns[first + 1].kind == KB_CELL_ADDRESS &&
 		    holds_ranges(table, first, first + 1, true))
 			return KB_START_AND_END;
-		return rivals || holds_lengths(table, first) ? KB_AMBIGUOUS : KB_EACH;
+		/* A URL after an address is a reference, but a name may be that of a hosts file. */
+		rivals -= count_kinds(table, first + 1, KB_CELL_URL, KB_CELL_URL);
+		return rivals ? KB_AMBIGUOUS : KB_EACH;
 	case KB_CELL_NETWORK:
 		return count_kinds(table, first + 1, KB_CELL_ADDRESS, KB_CELL_NETWORK) ?
 		       KB_AMBIGUOUS : KB_EACH;
@@ -311,12 +329,14 @@ static void plan_named(struct table *table)
 		sprintf(number, "%zu", i + 1);
 		named = source->fields ? is_listed(text_of(number), source->fields) :
 			has_header && is_listed(table->row.cells[i], source->columns);
-		table->columns[i].heading = named ? (table->columns[i].heading | KB_SAYS_ENTRY) &
-						    ~KB_SAYS_OTHER : KB_SAYS_OTHER;
+		table->columns[i].heading = kb_heading_as_named(table->columns[i].heading, named);
 	}
 	kb_make_plan(plan, table->columns, table->width, true);
-	if (plan->shape != KB_EACH || plan->count != 2 || has_header ||
-	    table->columns[plan->columns[0]].kind != KB_CELL_ADDRESS)
+	if (plan->shape != KB_EACH || plan->count != 2)
+		return;
+	if (table->columns[plan->columns[1]].kind == KB_CELL_SUBPATH)
+		plan->shape = KB_HOST_AND_PATH;
+	if (has_header || table->columns[plan->columns[0]].kind != KB_CELL_ADDRESS)
 		return;
 	if (table->columns[plan->columns[1]].kind == KB_CELL_NUMBER)
 		plan->shape = KB_ADDRESS_AND_LENGTH;
@@ -337,7 +357,9 @@ static size_t survey(struct table *table)
 	describe_columns(table);
 	if (names_columns(table)) {
 		plan_named(table);
-	} else if (text_len(table->header)) {
+		return rows;
+	}
+	if (text_len(table->header)) {
 		kb_make_plan(plan, table->columns, table->width, false);
 		if (plan->shape == KB_START_AND_END &&
 		    !holds_ranges(table, plan->columns[0], plan->columns[1], false))
@@ -345,6 +367,9 @@ static size_t survey(struct table *table)
 	} else {
 		plan->shape = plan_without_header(table);
 	}
+	if (plan->shape == KB_EACH && table->columns[plan->columns[0]].kind == KB_CELL_ADDRESS &&
+	    may_be_networks(table, plan->columns[0]))
+		plan->shape = KB_AMBIGUOUS;
 	return rows;
 }
 
@@ -437,7 +462,8 @@ static int take_row(struct table *table)
 	     kb_cell_kind(row->cells[table->plan.columns[0]]) == KB_CELL_URL))
 		return KBLOOM_LINE_UNREADABLE;
 	for (i = 0; i < row->count; i++)
-		if (table->columns[i].kind <= KB_CELL_TEXT && kb_says_allow(row->cells[i]))
+		if (table->columns[i].kind <= KB_CELL_TEXT &&
+		    kb_cell_allows(table->columns[i].heading, row->cells[i]))
 			return KBLOOM_LINE_LOST_EXCEPTION;
 	return kb_take_row(table->reader->parser, &table->plan, row->cells);
 }
