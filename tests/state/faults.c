@@ -194,7 +194,7 @@ static bool file_contents_survive(void)
 	bool found = use_key("seen", "filed", false) > 0;
 	glob_t files;
 
-	CHECK_EQ(glob("file.bloom*", 0, nullptr, &files), 0);
+	CHECK_EQ(glob("./file.bloom*", 0, nullptr, &files), 0);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		found |= use_key(files.gl_pathv[i], "filed", false) > 0;
 		unlink(files.gl_pathv[i]);
