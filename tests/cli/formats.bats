@@ -61,6 +61,15 @@ verdicts() {
 	done
 }
 
+@test "a dump keeps URLs that look like other formats" {
+	printf '%s\n' url '"a.example/x,2026-01-02"' 'http://[2001:db8::1]/a[.]b' >table
+	bloomctl blocklist load "$A" --column url table
+	bloomctl blocklist block "$A" '||a.example/x:192.0.2.1-192.0.2.2'
+	bloomctl blocklist dump "$A" | tee before | bloomctl blocklist load "$B" -
+	same "$(field "$B" urls) $(grep -c -e ',2026-01-02$' -e '/a\[\.]b$' before)" "3 2"
+	bloomctl blocklist dump "$B" | sort | diff <(sort before) -
+}
+
 @test "options say what a guess cannot" {
 	printf '192.0.2.9 a.example\n192.0.2.9 b.example\n' >sinkhole
 	refuses "--format plain or hosts" bloomctl blocklist load "$A" sinkhole

@@ -8,7 +8,7 @@ static size_t line_length(const char *line, const char *end)
 	return ((const char *)memchr(line, '\n', end - line) ?: end) - line;
 }
 
-/* @outcome returns that of the last line. */
+/* @outcome returns that of the last line. Gives NULL if exceptions lie too deep. */
 static struct kbloom *load(const char *text, size_t size, struct kbloom_list_options options,
 			   int *outcome)
 {
@@ -17,6 +17,7 @@ static struct kbloom *load(const char *text, size_t size, struct kbloom_list_opt
 	const char *line;
 	size_t len;
 	char *copy;
+	int err;
 
 	assert(!kbloom_loader_new(&loader, &options));
 	kbloom_loader_file(loader, "input", false);
@@ -24,10 +25,11 @@ static struct kbloom *load(const char *text, size_t size, struct kbloom_list_opt
 		len = line_length(line, text + size);
 		copy = exact_copy(line, len);
 		*outcome = kbloom_loader_line(loader, copy, len);
-		assert(*outcome >= 0);
+		assert(*outcome >= 0 || *outcome == -EINVAL);
 		free(copy);
 	}
-	assert(!kbloom_loader_finish(loader, &list));
+	err = kbloom_loader_finish(loader, &list);
+	assert(!err || err == -E2BIG);
 	kbloom_loader_free(loader);
 	return list;
 }
@@ -58,7 +60,7 @@ void fuzz_list(const u8 *data, size_t size)
 	FILE *file = open_memstream(&dump, &dump_size);
 
 	list = load((char *)data + 1, size - 1, options, &outcome);
-	err = kbloom_dump(list, false, file);
+	err = list ? kbloom_dump(list, false, file) : -E2BIG;
 	fclose(file);
 	assert(!err || err == -E2BIG);
 	if (!err) {
@@ -150,9 +152,9 @@ void fuzz_name(const u8 *data, size_t size)
 	line = malloc(size + 2);
 	memcpy(mempcpy(line, "*.", 2), data, size);
 	list = load(line, size + 2, (struct kbloom_list_options){ .keep_private = true }, &outcome);
-	verdict = kbloom_check(list, (char *)data, size, &reason);
+	verdict = list ? kbloom_check(list, (char *)data, size, &reason) : 0;
 
-	for (i = 0; i < size && data[i] > ' ' && !strchr("/?,;:#", data[i]); i++)
+	for (i = 0; i < size && data[i] > ' ' && !strchr("/?,;:#[(", data[i]); i++)
 		line[2 + i] = data[i] >= 'a' && data[i] <= 'z' ? data[i] - 32 : data[i];
 	if (i == size && outcome == KBLOOM_LINE_TAKEN &&
 	    !bloom_parse_addr((char *)data, size - (data[size - 1] == '.'), &addr)) {

@@ -5,7 +5,9 @@
  * array or on a line of its own; other objects describe the document.
  *
  * json-c builds a whole value in memory, so it gets only values that fit in a window. A larger
- * array or object is opened here, and its parts are handed over one by one.
+ * array or object is opened here, and its parts are handed over one by one. Flat records
+ * without escapes, which nearly all rows of a feed are, take json-c longer than all else
+ * that is done with them, and are skimmed in place.
  */
 #include <json-c/json.h>
 
@@ -61,21 +63,26 @@ static bool names_keys(const struct json *json)
 	return json->reader->source->keys;
 }
 
-static struct key key_of(struct json *json, const char *name)
+static struct key look_up_key(struct json *json, struct text name)
 {
 	const char *named = json->reader->source->keys;
-	size_t len = strlen(name);
-	struct key *key = &json->keys[XXH64(name, len, 0) % ARRAY_SIZE(json->keys)];
+	size_t len = text_len(name);
+	struct key *key = &json->keys[XXH64(name.at, len, 0) % ARRAY_SIZE(json->keys)];
 
-	if (len && !strcmp(key->name, name))
+	if (len && len < KEY_SIZE && !key->name[len] && !memcmp(key->name, name.at, len))
 		return *key;
-	snprintf(key->name, sizeof(key->name), "%s", name);
-	key->says = kb_heading_says(text_of(name));
+	snprintf(key->name, sizeof(key->name), "%.*s", (int)len, name.at);
+	key->says = kb_heading_says(name);
 	if (named)
-		key->says = kb_heading_as_named(key->says, is_listed(text_of(name), named));
-	else if (kb_is_entry(kb_cell_kind(text_of(name))))
+		key->says = kb_heading_as_named(key->says, is_listed(name, named));
+	else if (kb_is_entry(kb_cell_kind(name)))
 		key->says = KB_SAYS_OTHER;
 	return *key;
+}
+
+static struct key key_of(struct json *json, const char *name)
+{
+	return look_up_key(json, text_of(name));
 }
 
 static struct place below(const struct json *json, struct place place, const struct key *key)
@@ -165,34 +172,108 @@ static int visit_scalar(struct json *json, json_object *value, struct place plac
 struct record {
 	size_t count;
 	bool allows;
-	const char *names[KB_MAX_COLUMNS];
+	char names[KB_MAX_COLUMNS][KEY_SIZE];
 	struct kb_column columns[KB_MAX_COLUMNS];
 	struct text cells[KB_MAX_COLUMNS];
 	const char *list;	/* a telling key that holds an array */
 };
 
-static void gather(struct json *json, json_object *object, struct record *record)
+static void start_record(struct record *record)
 {
-	size_t i = 0;
-	u16 says;
-
+	record->count = 0;
 	record->allows = false;
 	record->list = nullptr;
+}
+
+static void add_member(struct record *record, const struct key *key, struct text value)
+{
+	enum kb_cell kind = kb_cell_kind(value);
+
+	if (record->count == KB_MAX_COLUMNS)
+		return;
+	memcpy(record->names[record->count], key->name, KEY_SIZE);
+	record->cells[record->count] = value;
+	record->columns[record->count++] = (struct kb_column){ key->says, kind };
+	record->allows |= kind <= KB_CELL_TEXT && kb_cell_allows(key->says, value);
+}
+
+static void gather(struct json *json, json_object *object, struct record *record)
+{
+	struct key key;
+
+	start_record(record);
 	json_object_object_foreach(object, name, value) {
-		says = key_of(json, name).says;
-		if (is_container(value) || i == KB_MAX_COLUMNS) {
-			record->list = kb_is_telling(says) ? name : record->list;
-			continue;
-		}
-		/* Printing a number takes time, and only a telling key's can matter. */
-		record->cells[i] = says || json_object_is_type(value, json_type_string) ?
-				   string_of(value) : text_of("");
-		record->columns[i] = (struct kb_column){ says, kb_cell_kind(record->cells[i]) };
-		record->allows |= record->columns[i].kind <= KB_CELL_TEXT &&
-				  kb_cell_allows(says, record->cells[i]);
-		record->names[i++] = name;
+		key = key_of(json, name);
+		/* Printing a number takes time, and it matters only if its key says something. */
+		if (is_container(value))
+			record->list = kb_is_telling(key.says) ? name : record->list;
+		else if (key.says || json_object_is_type(value, json_type_string))
+			add_member(record, &key, string_of(value));
 	}
-	record->count = i;
+}
+
+static void skip_blanks(struct text *text)
+{
+	while (text_len(*text) && is_blank(*text->at))
+		text->at++;
+}
+
+static bool skip_mark(struct text *text, char mark)
+{
+	skip_blanks(text);
+	if (!text_len(*text) || *text->at != mark)
+		return false;
+	text->at++;
+	return true;
+}
+
+static bool skim_string(struct text *text, struct text *string)
+{
+	if (!skip_mark(text, '"'))
+		return false;
+	*string = next_field(text, "\"");
+	return text_len(*text) && !has_any(*string, "\\");
+}
+
+/* Whole numbers, truth values and null, which is an empty cell. */
+static bool skim_literal(struct text *text, struct text *literal)
+{
+	const char *start = text->at;
+
+	while (text_len(*text) && is_name_char(*text->at))
+		text->at++;
+	*literal = (struct text){ start, text->at };
+	if (equals(*literal, "null")) {
+		literal->end = start;
+		return true;
+	}
+	return read_number(*literal, U64_MAX, &(u64){}) ||
+	       is_one_of(*literal, WORDS("true", "false"));
+}
+
+/* Returns the size of the flat record that @text starts with, or zero to leave it to json-c. */
+static size_t skim_record(struct json *json, struct text text, struct record *record)
+{
+	const char *start = text.at;
+	struct text name, value;
+	bool is_string;
+	struct key key;
+
+	start_record(record);
+	if (!skip_mark(&text, '{'))
+		return 0;
+	do {
+		if (!skim_string(&text, &name) || !skip_mark(&text, ':'))
+			return 0;
+		key = look_up_key(json, name);
+		skip_blanks(&text);
+		is_string = starts_with(text, "\"");
+		if (is_string ? !skim_string(&text, &value) : !skim_literal(&text, &value))
+			return 0;
+		if (is_string || key.says)
+			add_member(record, &key, value);
+	} while (skip_mark(&text, ','));
+	return skip_mark(&text, '}') ? text.at - start : 0;
 }
 
 /* For a record that gave no entry: returns 1 if it has the key that others gave theirs under. */
@@ -223,32 +304,43 @@ static int refuse_record(const struct record *record)
 }
 
 /* Returns 1 if the record's own members settle it, so that what it nests is only detail. */
-static noinline int take_record(struct json *json, json_object *object, struct place place)
+static int judge_record(struct json *json, const struct record *record, struct place place)
 {
-	struct record record;
 	struct kb_plan plan;
 	struct key key;
 	size_t first;
 	int ret;
 
-	gather(json, object, &record);
-	kb_make_plan(&plan, record.columns, record.count, names_keys(json));
+	kb_make_plan(&plan, record->columns, record->count, names_keys(json));
 	if (plan.shape == KB_NO_ENTRY)
-		return pass_record(json, &record);
+		return pass_record(json, record);
 	if (plan.shape == KB_AMBIGUOUS)
-		return refuse_record(&record);
+		return refuse_record(record);
 
 	first = plan.columns[0];
-	key = key_of(json, record.names[first]);
-	if (record.list && !names_keys(json))
-		return unclear(key.name, record.list);
-	ret = admit(json, &key, record.columns[first].kind, place);
+	key = key_of(json, record->names[first]);
+	if (record->list && !names_keys(json))
+		return unclear(key.name, record->list);
+	ret = admit(json, &key, record->columns[first].kind, place);
 	if (ret)
 		return ret;
-	ret = record.allows ? KBLOOM_LINE_LOST_EXCEPTION :
-			      kb_take_row(json->reader->parser, &plan, record.cells);
-	ret = kb_count(json->reader, ret, record.cells[first]);
-	return ret ? ret : !record.list;
+	ret = record->allows ? KBLOOM_LINE_LOST_EXCEPTION :
+			      kb_take_row(json->reader->parser, &plan, record->cells);
+	ret = kb_count(json->reader, ret, record->cells[first]);
+	return ret ? ret : !record->list;
+}
+
+static noinline int take_record(struct json *json, json_object *object, struct place place)
+{
+	struct record record;
+
+	gather(json, object, &record);
+	return judge_record(json, &record, place);
+}
+
+static bool is_below_named_key(const struct json *json, struct place place)
+{
+	return names_keys(json) && place.key && kb_is_telling(place.key->says);
 }
 
 /* Below a key that the user named, the records are judged as if there were no --key. */
@@ -274,7 +366,7 @@ static int visit_object(struct json *json, json_object *object, struct place pla
 	struct key key;
 	int ret;
 
-	if (names_keys(json) && place.arrays && place.key && kb_is_telling(place.key->says))
+	if (place.arrays && is_below_named_key(json, place))
 		return visit_named_record(json, object, place);
 	ret = is_record ? take_record(json, object, place) : 0;
 	if (ret)
@@ -435,13 +527,36 @@ static bool is_line_record(const struct json *json, json_object *value, size_t s
 	return true;
 }
 
+/* Returns 1 if the next value was a flat record, which has then been read. */
+static noinline int read_flat_record(struct json *json, struct place place)
+{
+	struct record record;
+	size_t size;
+	int ret;
+
+	if (place.depth ? !place.arrays || is_below_named_key(json, place) : !json->first_kind)
+		return 0;
+	size = skim_record(json, json->reader->unread, &record);
+	if (!size)
+		return 0;
+	ret = judge_record(json, &record, place);
+	if (ret < 0)
+		return ret;
+	consume(json->reader, size);
+	return 1;
+}
+
 static int read_value(struct json *json, struct place place)
 {
 	json_object *value;
 	int size = peek(json->reader), err;
 
-	if (size >= 0)
-		size = parse(json, &value);
+	if (size < 0)
+		return size;
+	err = read_flat_record(json, place);
+	if (err)
+		return min_t(int, err, 0);
+	size = parse(json, &value);
 	if (size <= 0)
 		return size ? size : read_container(json, place);
 	if (!place.depth && is_line_record(json, value, size))

@@ -7,7 +7,7 @@ static bool read_line(struct text line, struct bloom_range *range)
 	const char *colon = bloom_is_digit(line.end[-1]) ? memrchr(line.at, ':', text_len(line)) :
 							   nullptr;
 
-	if (!colon || holds(line, " # ") || holds(line, "://"))
+	if (!colon || is_among(*line.at, "|@") || holds(line, " # ") || holds(line, "://"))
 		return false;
 	line = trim((struct text){ colon + 1, line.end });
 	return has_any(line, "-") && kb_read_range(line, range);

@@ -9,9 +9,9 @@ struct text kb_refang(struct text text, char to[static KB_DEFANGED_SIZE])
 
 	if (!has_any(text, "[(") || text_len(text) > KB_DEFANGED_SIZE)
 		return text;
-	/* A live URL may have such brackets in its path. */
-	if (!skip(&host, "http://"))
-		skip(&host, "https://");
+	/* A live URL may have brackets around its address, and anything in its path. */
+	if (skip(&host, "http://") || skip(&host, "https://"))
+		skip(&host, "[");
 	if (!starts_with(text, "hxxp") && !has_any(next_field(&host, "/?"), "[("))
 		return text;
 
@@ -109,7 +109,7 @@ struct text kb_take_url(struct text *line)
 }
 
 /* Takes the entry out of its quotes, or out of the column after its rank. */
-static struct text take_cell(struct text *line)
+static struct text take_cell(const struct kb_parser *parser, struct text *line)
 {
 	struct text rest = *line, first = trim(next_field(&rest, ",;\t"));
 
@@ -118,7 +118,7 @@ static struct text take_cell(struct text *line)
 	if (skip(line, "\""))
 		return trim(next_field(line, "\""));
 	if (has_any(*line, "/?")) {
-		first = kb_take_url(line);
+		first = parser->verbatim ? next_field(line, "\t") : kb_take_url(line);
 		/* What follows the tab or the date only describes the URL. */
 		line->at = line->end;
 		return first;
@@ -145,7 +145,7 @@ static bool only_describes(struct text columns, bool after_address)
 
 static int parse_entry(struct kb_parser *parser, struct text line, bool exception)
 {
-	struct text rest = line, cell = take_cell(&rest);
+	struct text rest = line, cell = take_cell(parser, &rest);
 	int ret = KB_OTHER_FORMAT;
 	struct bloom_range range;
 
