@@ -38,7 +38,7 @@ static int parse_line(void *context, struct text line)
 		return KBLOOM_LINE_BLANK;
 	if (cut_suffix(&line, "\\"))
 		return kb_fail(-EINVAL,
-			       "this RouterOS script wraps its lines; make it with \"export terse\"");
+			       "this RouterOS script wraps its lines; make it with export terse");
 	if (!text_len(command.address))
 		return is_among(*line.at, "/:") || starts_with(line, "remove") ?
 		       KBLOOM_LINE_BLANK : KBLOOM_LINE_UNREADABLE;

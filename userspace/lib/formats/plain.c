@@ -137,7 +137,8 @@ static bool only_describes(struct text columns, bool after_address)
 	while (text_len(columns)) {
 		cell = unquote(next_field(&columns, " \t,;"));
 		kind = kb_cell_kind(cell);
-		if (kind > (after_address ? KB_CELL_SUBPATH : KB_CELL_NUMBER) || kb_says_allow(cell))
+		if (kind > (after_address ? KB_CELL_SUBPATH : KB_CELL_NUMBER) ||
+		    kb_says_allow(cell))
 			return false;
 	}
 	return true;
