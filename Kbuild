@@ -9,10 +9,10 @@ bloom-y := $(addprefix kmod/, api.o budget.o chardev.o chardev_image.o chardev_k
 bloom-y += $(addprefix kmod/core/, batch.o body.o counting.o expiring.o fields.o filter.o \
 	     filter_image.o growing.o image.o list.o merge.o set.o set_address.o set_text.o \
 	     sizing.o stage.o survey.o text.o)
-bloom-y += $(addprefix kmod/net/, defrag.o flows.o hook.o kfunc.o names.o packet.o \
-	     reject.o rule.o)
+bloom-y += $(addprefix kmod/net/, hook.o kfunc.o names.o packet.o reject.o reply.o rule.o)
 bloom-y += kmod/shared/base/url.o
-bloom-y += $(addprefix kmod/shared/wire/, dns.o http.o quic.o quic_crypto.o reader.o tls.o)
+bloom-y += $(addprefix kmod/shared/wire/, dissect.o dns.o flow.o fragment.o http.o quic.o \
+	     quic_crypto.o quic_packet.o reader.o reassembly.o tcp.o tls.o window.o)
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

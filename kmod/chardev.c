@@ -12,7 +12,7 @@
 #include "chardev.h"
 #include "core/filter.h"
 #include "core/list.h"
-#include "net/flows.h"
+#include "net/names.h"
 #include "net/rule.h"
 #include "registry.h"
 
@@ -166,7 +166,7 @@ static int run_rule_next(struct request *request)
 
 static int run_inspection(struct request *request)
 {
-	bloom_flows_describe(request->net, &request->arg.inspection);
+	bloom_names_describe(request->net, &request->arg.inspection);
 	return 0;
 }
 

@@ -15,7 +15,6 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
-#include <net/netfilter/ipv4/nf_defrag_ipv4.h>
 #include <net/netfilter/ipv4/nf_reject.h>
 
 #define PROBE(name, expression) \
@@ -25,9 +24,6 @@
 
 #line 1 "BLOOM_LACKS_RESET_SOCKET"
 PROBE(reset_socket, nf_send_reset(NULL, NULL, NULL, 0))
-
-#line 1 "BLOOM_LACKS_DEFRAG_DISABLE"
-PROBE(defrag_disable, nf_defrag_ipv4_disable(NULL))
 
 #line 1 "BLOOM_LACKS_FAULT_IN_READABLE"
 PROBE(fault_in_readable, fault_in_readable(NULL, 1))

@@ -17,20 +17,24 @@ $(O)/tests/state-faults: $(call objects,tests/state/faults.c tests/unit/main.c) 
 $(O)/tests/stress: $(call objects,tests/stress/*.c) $(O)/libkbloom.a
 	$(link) -pthread
 
-$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c userspace/cli/capture.c) $(O)/libkbloom.a
+$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c) $(O)/libkbloom.a
 	$(link) -fsanitize=fuzzer
 
 $(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
 	$(bpf)
 
-$(O)/tests/inject: $(O)/obj/tests/vm/inject.o
+$(O)/tests/differential: $(call objects,tests/wire/*.c) $(O)/libkbloom.a
+	$(link) -pthread
+
+$(O)/tests/inject: $(O)/obj/tests/vm/inject.o $(O)/libkbloom.a
 	$(link) -lpcap
 
 $(O)/tests/bpf_map $(O)/tests/bpf_kfunc: $(O)/tests/%: $(O)/obj/tests/bench/%.o $(O)/libkbloom.a
 	$(link) -lbpf
 
 .PHONY: test-programs bench-programs
-test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject kfuncs.bpf.o)
+test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject differential \
+		kfuncs.bpf.o)
 bench-programs: tools $(addprefix $(O)/tests/,bpf_map bpf_kfunc contest.bpf.o)
 
 deps:

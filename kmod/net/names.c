@@ -1,33 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a socket buffer to the readers, and from their names to a list. */
 #include <linux/bloom.h>
-#include <linux/udp.h>
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
+#include <net/netfilter/nf_conntrack.h>
 
-#include "flows.h"
-#include "packet.h"
+#include "budget.h"
+#include "core/list.h"
+#include "names.h"
+#include "registry.h"
+#include "shared/wire/flow.h"
 
-struct skb_segment {
-	struct bloom_segment segment;
-	const struct sk_buff *skb;
-	int offset;
+#define PROTOCOLS	ARRAY_SIZE(((struct bloom_inspection *)0)->unreadable)
+#define SWEEP_PERIOD	(5 * HZ)
+
+static unsigned int flow_bytes = 24 * SZ_1M;
+module_param(flow_bytes, uint, 0644);
+MODULE_PARM_DESC(flow_bytes, "Memory for reading names, in each namespace (default: 24 MiB)");
+
+struct counters {
+	unsigned long unreadable[PROTOCOLS];
+	unsigned long refused;
 };
 
-struct list_seeker {
-	struct bloom_seeker seeker;
-	struct bloom *bloom;
-	char *note;
+/**
+ * struct bloom_names - a namespace's matching of names
+ * @flows: its connections
+ * @protocols: the enum bloom_packet_match of all its lists
+ * @counters: for struct bloom_inspection
+ * @bits: for each protocol, the lists that are asked about its names
+ * @blooms: for each bit, the handle as packets see it
+ * @mutex: guards @lists and @users, and changes of the fields above
+ * @lists: for each bit, what it stands for
+ * @users: for each bit, how many matchers have it
+ * @node: in all_names
+ * @net: its namespace
+ * @refs: how many matchers use it, guarded by all_names_mutex
+ * @budget: pays for it
+ * @reserved: what @budget has paid
+ * @sweep: frees idle flows
+ */
+struct bloom_names {
+	struct bloom_flows *flows;
+	u32 protocols;
+	struct counters __percpu *counters;
+	u64 bits[PROTOCOLS];
+	struct bloom __rcu *blooms[BLOOM_MAX_NAME_LISTS];
+
+	struct mutex mutex;
+	struct bloom_name_list lists[BLOOM_MAX_NAME_LISTS];
+	unsigned int users[BLOOM_MAX_NAME_LISTS];
+
+	struct list_head node;
+	struct net *net;
+	unsigned int refs;
+	struct bloom_budget *budget;
+	u64 reserved;
+	struct delayed_work sweep;
 };
 
-static void copy_data(const struct bloom_segment *segment, u32 at, u8 *to, u32 len)
+/* This is not in each namespace's data, since iptables may free a table after that is gone. */
+static LIST_HEAD(all_names);
+static DEFINE_MUTEX(all_names_mutex);
+
+static unsigned int protocol_index(u32 protocol)
 {
-	const struct skb_segment *part = container_of(segment, struct skb_segment, segment);
-
-	if (WARN_ON_ONCE(skb_copy_bits(part->skb, part->offset + at, to, len)))
-		memset(to, 0, len);
+	return __ffs(protocol / BLOOM_MATCH_DNS);
 }
 
 /* A filter's key is the host in lower case. */
-static noinline bool in_filter(struct bloom *filter, const struct bloom_query *query)
+static noinline bool filter_has(struct bloom *filter, const struct bloom_query *query)
 {
 	u8 key[BLOOM_MAX_HOST] __uninitialized;
 	size_t i;
@@ -37,76 +78,289 @@ static noinline bool in_filter(struct bloom *filter, const struct bloom_query *q
 	return i && bloom_test(filter, key, i);
 }
 
-static bool see(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
-		const struct bloom_query *query)
+static bool is_listed(struct bloom *bloom, const struct bloom_query *query)
 {
-	struct list_seeker *ours = container_of(seeker, struct list_seeker, seeker);
 	bool listed;
 
-	if (ours->bloom->ops == &bloom_list_ops) {
-		listed =
-			bloom_list_blocks(bloom_list_of(rcu_dereference(ours->bloom->body)), query);
-		bloom_handle_count(ours->bloom, 1, listed);
-	} else {
-		listed = in_filter(ours->bloom, query);
-	}
-	if (listed && ours->note)
-		bloom_printable(ours->note, BLOOM_NOTE_SIZE, text, len);
+	if (bloom->ops != &bloom_list_ops)
+		return filter_has(bloom, query);
+	listed = bloom_list_blocks(bloom_list_of(rcu_dereference(bloom->body)), query);
+	bloom_handle_count(bloom, 1, listed);
 	return listed;
 }
 
-static __always_inline void aim(struct skb_segment *part, int offset, u32 len)
+static u64 look_up(struct bloom_dissector *dissector, const struct bloom_name *name, u64 lists)
 {
-	int linear = skb_headlen(part->skb) - offset;
+	struct bloom_dissection *dissection =
+		container_of(dissector, typeof(*dissection), dissector);
+	const struct bloom_names *names = dissection->names;
+	struct bloom *bloom;
+	u64 listed = 0;
 
-	part->offset = offset;
-	part->segment.len = len;
-	part->segment.head = part->skb->data + offset;
-	part->segment.head_len = clamp_t(int, linear, 0, len);
+	for (lists &= READ_ONCE(names->bits[protocol_index(name->protocol)]); lists;
+	     lists &= lists - 1) {
+		bloom = rcu_dereference(names->blooms[__ffs64(lists)]);
+		if (bloom && is_listed(bloom, name->query))
+			listed |= lists & -lists;
+	}
+	if (listed && !dissection->noted) {
+		dissection->noted = listed;
+		bloom_printable(dissection->note, BLOOM_NOTE_SIZE, name->text, name->len);
+	}
+	return listed;
 }
 
-static __always_inline void read_addresses(const struct sk_buff *skb, u8 family,
-					   struct bloom_flow_key *key)
+static void copy_from_skb(const void *skb, u32 offset, u8 *to, u32 len)
 {
-	if (family == NFPROTO_IPV4) {
-		key->source = BLOOM_IPV4(ntohl(ip_hdr(skb)->saddr));
-		key->destination = BLOOM_IPV4(ntohl(ip_hdr(skb)->daddr));
-	} else {
-		key->source = bloom_addr_get(ipv6_hdr(skb)->saddr.s6_addr);
-		key->destination = bloom_addr_get(ipv6_hdr(skb)->daddr.s6_addr);
+	if (WARN_ON_ONCE(skb_copy_bits(skb, offset, to, len)))
+		memset(to, 0, len);
+}
+
+/*
+ * Connection tracking is asked if it is there, but never turned on: its table drops packets when it
+ * is full. It marks a connection that it picked up midway as liberal, and only guesses its client.
+ */
+static enum bloom_role tracked_role(const struct sk_buff *skb)
+{
+#if IS_ENABLED(CONFIG_NF_CONNTRACK)
+	enum ip_conntrack_info info;
+	const struct nf_conn *ct = nf_ct_get(skb, &info);
+
+	if (ct && nf_ct_protonum(ct) == IPPROTO_TCP &&
+	    !(ct->proto.tcp.seen[IP_CT_DIR_ORIGINAL].flags & IP_CT_TCP_FLAG_BE_LIBERAL))
+		return CTINFO2DIR(info) == IP_CT_DIR_ORIGINAL ? BLOOM_ROLE_CLIENT :
+								BLOOM_ROLE_SERVER;
+#endif
+	return BLOOM_ROLE_UNKNOWN;
+}
+
+static noinline void count_trouble(struct bloom_names *names,
+				   const struct bloom_dissector *dissector)
+{
+	u32 unreadable = dissector->found.unreadable & dissector->protocols;
+
+	if (unreadable)
+		this_cpu_inc(names->counters->unreadable[protocol_index(unreadable)]);
+	if (dissector->found.unremembered)
+		this_cpu_inc(names->counters->refused);
+}
+
+void bloom_names_dissect(struct bloom_names *names, const struct sk_buff *skb,
+			 struct bloom_dissection *dissection)
+{
+	struct bloom_dissector *dissector = &dissection->dissector;
+	struct bloom_packet packet __uninitialized;
+	u32 offset = skb_network_offset(skb);
+
+	packet.bytes = (struct bloom_bytes){
+		.head = skb_network_header(skb),
+		.head_len = skb_headlen(skb) - offset,
+		.len = skb->len - offset,
+		.offset = offset,
+		.buffer = skb,
+		.copy = copy_from_skb,
+	};
+	packet.now = ktime_get_seconds();
+	packet.datagram_size = bloom_has_joined_datagrams(skb) ? skb_shinfo(skb)->gso_size : 0;
+	packet.sender = tracked_role(skb);
+
+	dissection->names = names;
+	dissection->noted = 0;
+	dissector->flows = names->flows;
+	dissector->look_up = look_up;
+	dissector->tunnel = NULL;
+	dissector->protocols = READ_ONCE(names->protocols);
+	dissector->found = (struct bloom_findings){};
+	bloom_dissect(dissector, &packet);
+	if (unlikely(dissector->found.unreadable || dissector->found.unremembered))
+		count_trouble(names, dissector);
+}
+
+static void sweep(struct work_struct *work)
+{
+	struct bloom_names *names = container_of(work, struct bloom_names, sweep.work);
+
+	bloom_flows_sweep(names->flows, ktime_get_seconds(), 0);
+	queue_delayed_work(system_power_efficient_wq, &names->sweep, SWEEP_PERIOD);
+}
+
+/* Packets cannot wait for memory or be told of a cap, so the most is reserved at once. */
+static struct bloom_names *create_names(struct net *net)
+{
+	size_t limit = max_t(size_t, READ_ONCE(flow_bytes), SZ_1M);
+	struct bloom_names *names = kzalloc(sizeof(*names), BLOOM_GFP);
+	int err = -ENOMEM;
+
+	if (!names)
+		return ERR_PTR(err);
+	names->budget = bloom_registry_payer(net).budget;
+	names->reserved = (u64)sizeof(*names) + bloom_flows_size(limit) + limit;
+	if (!bloom_budget_take(names->budget, names->reserved, 0)) {
+		err = -EDQUOT;
+		goto free_names;
+	}
+	names->counters = alloc_percpu_gfp(struct counters, BLOOM_GFP);
+	if (!names->counters)
+		goto refund;
+	names->flows = bloom_flows_create(limit);
+	if (!names->flows)
+		goto free_counters;
+
+	names->net = net;
+	mutex_init(&names->mutex);
+	bloom_budget_get(names->budget);
+	INIT_DEFERRABLE_WORK(&names->sweep, sweep);
+	queue_delayed_work(system_power_efficient_wq, &names->sweep, SWEEP_PERIOD);
+	return names;
+
+free_counters:
+	free_percpu(names->counters);
+refund:
+	bloom_budget_return(names->budget, names->reserved);
+free_names:
+	kfree(names);
+	return ERR_PTR(err);
+}
+
+static void destroy_names(struct bloom_names *names)
+{
+	cancel_delayed_work_sync(&names->sweep);
+	mutex_destroy(&names->mutex);
+	bloom_flows_destroy(names->flows);
+	free_percpu(names->counters);
+	bloom_budget_return(names->budget, names->reserved);
+	bloom_budget_put(names->budget);
+	kfree(names);
+}
+
+static struct bloom_names *find_names(struct net *net)
+{
+	struct bloom_names *names;
+
+	lockdep_assert_held(&all_names_mutex);
+	list_for_each_entry(names, &all_names, node)
+		if (net_eq(names->net, net))
+			return names;
+	return NULL;
+}
+
+/* Takes a reference to the namespace's names or, if it has none, to @fresh, which may be NULL. */
+static struct bloom_names *hold_names(struct net *net, struct bloom_names *fresh)
+{
+	struct bloom_names *names;
+
+	mutex_lock(&all_names_mutex);
+	names = find_names(net) ?: fresh;
+	if (names && !names->refs++)
+		list_add(&names->node, &all_names);
+	mutex_unlock(&all_names_mutex);
+	return names;
+}
+
+static void release_names(struct bloom_names *names)
+{
+	bool last;
+
+	mutex_lock(&all_names_mutex);
+	last = !--names->refs;
+	if (last)
+		list_del(&names->node);
+	mutex_unlock(&all_names_mutex);
+	if (last)
+		destroy_names(names);
+}
+
+/* Shows packets the lists that have users. */
+static void publish_lists(struct bloom_names *names)
+{
+	u64 bits[PROTOCOLS] = {};
+	u32 protocols = 0, left;
+	unsigned int i;
+
+	lockdep_assert_held(&names->mutex);
+	for (i = 0; i < BLOOM_MAX_NAME_LISTS; i++) {
+		rcu_assign_pointer(names->blooms[i],
+				   names->users[i] ? names->lists[i].bloom : NULL);
+		left = names->users[i] ? names->lists[i].protocols : 0;
+		for (protocols |= left; left; left &= left - 1)
+			bits[protocol_index(left)] |= BIT_ULL(i);
+	}
+	for (i = 0; i < PROTOCOLS; i++)
+		WRITE_ONCE(names->bits[i], bits[i]);
+	WRITE_ONCE(names->protocols, protocols);
+}
+
+/* Returns the list's bit, or zero if all are taken. */
+static u64 add_list(struct bloom_names *names, const struct bloom_name_list *list)
+{
+	int i, chosen = -1;
+
+	mutex_lock(&names->mutex);
+	for (i = 0; i < BLOOM_MAX_NAME_LISTS; i++)
+		if (names->users[i] ? !memcmp(&names->lists[i], list, sizeof(*list)) : chosen < 0)
+			chosen = i;
+	if (chosen >= 0 && !names->users[chosen]++) {
+		names->lists[chosen] = *list;
+		publish_lists(names);
+	}
+	mutex_unlock(&names->mutex);
+	return chosen < 0 ? 0 : BIT_ULL(chosen);
+}
+
+struct bloom_names *bloom_names_get(struct net *net, const struct bloom_name_list *list, u64 *bit)
+{
+	struct bloom_names *names = hold_names(net, NULL), *fresh;
+
+	/* A container that is short of memory must not wait for it with everyone's mutex. */
+	if (!names) {
+		fresh = create_names(net);
+		if (IS_ERR(fresh))
+			return fresh;
+		names = hold_names(net, fresh);
+		if (names != fresh)
+			destroy_names(fresh);
+	}
+	*bit = add_list(names, list);
+	if (*bit)
+		return names;
+	release_names(names);
+	return ERR_PTR(-EMLINK);
+}
+
+void bloom_names_put(struct bloom_names *names, u64 bit)
+{
+	mutex_lock(&names->mutex);
+	if (!--names->users[__ffs64(bit)]) {
+		/* The next list to get this bit must not find it set in any flow. */
+		publish_lists(names);
+		synchronize_rcu();
+		bloom_flows_sweep(names->flows, ktime_get_seconds(), bit);
+	}
+	mutex_unlock(&names->mutex);
+	release_names(names);
+}
+
+static void add_counters(const struct bloom_names *names, struct bloom_inspection *inspection)
+{
+	const struct counters *counters;
+	int cpu, i;
+
+	for_each_possible_cpu(cpu) {
+		counters = per_cpu_ptr(names->counters, cpu);
+		inspection->refused += READ_ONCE(counters->refused);
+		for (i = 0; i < PROTOCOLS; i++)
+			inspection->unreadable[i] += READ_ONCE(counters->unreadable[i]);
 	}
 }
 
-u32 bloom_packet_names(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
-		       char *note)
+void bloom_names_describe(struct net *net, struct bloom_inspection *inspection)
 {
-	struct list_seeker ours = { { see, matcher->matches }, matcher->bloom, note };
-	struct skb_segment part = { { .copy = copy_data }, skb };
-	u8 protocol, buffer[BLOOM_TCP_HEADER] __uninitialized;
-	int offset = bloom_packet_transport(skb, family, &protocol);
-	struct bloom_flow_key key __uninitialized;
-	const u8 *header;
-	u32 len, step;
+	struct bloom_names *names = hold_names(net, NULL);
 
-	if (offset < 0 || (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP))
-		return 0;
-	part.segment.tcp = protocol == IPPROTO_TCP;
-	header = skb_header_pointer(skb, offset,
-				    part.segment.tcp ? BLOOM_TCP_HEADER : BLOOM_UDP_HEADER, buffer);
-	len = header ? bloom_read_transport(header, &part.segment, &key) : 0;
-	if (!len || offset + len > skb->len)
-		return 0;
-	offset += len;
-	read_addresses(skb, family, &key);
-
-	/* One buffer may carry several datagrams. */
-	step = skb->len;
-	if (!part.segment.tcp && skb_is_gso(skb) && skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4)
-		step = skb_shinfo(skb)->gso_size;
-	do {
-		aim(&part, offset, min(step, skb->len - offset));
-		bloom_flows_read(matcher->flows, &part.segment, &key, &ours.seeker);
-		offset += step;
-	} while (offset < skb->len);
-	return ours.seeker.listed ?: ours.seeker.refused ? BLOOM_MATCH_REFUSED : 0;
+	memset(inspection, 0, sizeof(*inspection));
+	if (!names)
+		return;
+	bloom_flows_describe(names->flows, inspection);
+	add_counters(names, inspection);
+	release_names(names);
 }

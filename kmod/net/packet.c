@@ -3,14 +3,15 @@
 #include <linux/bloom.h>
 #include <linux/export.h>
 
-#include "flows.h"
 #include "lookup.h"
 #include "packet.h"
 #include "registry.h"
 
 struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
-					   bool adds)
+					   bool adds, u32 counter)
 {
+	struct bloom_name_list list = { .protocols = matches & BLOOM_MATCH_NAMES,
+					.counter = counter };
 	struct bloom_matcher *matcher;
 	int err;
 
@@ -26,9 +27,10 @@ struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u3
 		goto free_matcher;
 	matcher->addresses_only = matcher->bloom->ops == &bloom_list_ops &&
 				  !(matches & BLOOM_MATCH_NAMES);
-	if (matches & BLOOM_MATCH_NAMES)
-		matcher->flows = bloom_flows_get(net);
-	err = PTR_ERR_OR_ZERO(matcher->flows);
+	list.bloom = matcher->bloom;
+	if (list.protocols)
+		matcher->names = bloom_names_get(net, &list, &matcher->bit);
+	err = PTR_ERR_OR_ZERO(matcher->names);
 	if (!err)
 		return matcher;
 
@@ -41,8 +43,8 @@ EXPORT_SYMBOL_GPL(bloom_matcher_create);
 
 void bloom_matcher_free(struct bloom_matcher *matcher)
 {
-	if (matcher->flows)
-		bloom_flows_put(matcher->flows);
+	if (matcher->names)
+		bloom_names_put(matcher->names, matcher->bit);
 	bloom_put(matcher->bloom);
 	kfree(matcher);
 }
@@ -97,17 +99,32 @@ static bool address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 fa
 	return bloom_blocks_ipv6(list, ipv6_of(skb, match));
 }
 
-u32 bloom_packet_match(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
-		       char *note)
+u32 bloom_packet_match_addresses(const struct bloom_matcher *matcher, const struct sk_buff *skb,
+				 u8 family)
 {
 	u32 match;
 
 	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
 		if (matcher->matches & match && address_listed(matcher->bloom, skb, family, match))
 			return match;
-	return matcher->flows ? bloom_packet_names(matcher, skb, family, note) : 0;
+	return 0;
 }
-EXPORT_SYMBOL_GPL(bloom_packet_match);
+
+bool bloom_packet_matches(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family)
+{
+	struct bloom_dissection dissection __uninitialized;
+	const struct bloom_findings *found = &dissection.dissector.found;
+
+	if (bloom_packet_match_addresses(matcher, skb, family))
+		return true;
+	if (!matcher->names)
+		return false;
+	dissection.dissector.wanted = matcher->bit;
+	dissection.dissector.once = 0;
+	bloom_names_dissect(matcher->names, skb, &dissection);
+	return (found->listed | found->suspected | found->related) & matcher->bit;
+}
+EXPORT_SYMBOL_GPL(bloom_packet_matches);
 
 void bloom_packet_add(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family)
 {

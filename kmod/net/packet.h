@@ -9,37 +9,39 @@
 
 #include "core/list.h"
 #include "handle.h"
+#include "names.h"
 
 /**
  * struct bloom_matcher - what a rule looks for
  * @bloom: its blocklist or filter
  * @matches: a mask of enum bloom_packet_match
  * @addresses_only: whether it looks only for addresses, and in a blocklist
- * @flows: the namespace's readers, if it looks for names
+ * @names: the namespace's matching of names, if it looks for any
+ * @bit: what stands for it in the masks of @names, or zero
  */
 struct bloom_matcher {
 	struct bloom *bloom;
 	u32 matches;
 	bool addresses_only;
-	struct bloom_flows *flows;
+	struct bloom_names *names;
+	u64 bit;
 };
 
-/* These may sleep. With @adds, the name must be a filter's and @matches addresses. */
+/*
+ * These may sleep. With @adds, the name must be a filter's and @matches addresses. @counter is as
+ * in struct bloom_name_list.
+ */
 struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
-					   bool adds);
+					   bool adds, u32 counter);
 void bloom_matcher_free(struct bloom_matcher *matcher);
 
-/* In place of a match: the packet may hold part of a name, and cannot be remembered. */
-#define BLOOM_MATCH_REFUSED	BIT(31)
-#define BLOOM_NOTE_SIZE		128
+/* Returns the enum bloom_packet_match of an address that is listed, or zero. */
+u32 bloom_packet_match_addresses(const struct bloom_matcher *matcher, const struct sk_buff *skb,
+				 u8 family);
 
-/* Returns a match that is listed, or zero. A listed name goes to @note, unless that is NULL. */
-u32 bloom_packet_match(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
-		       char *note);
-
-/* Its part for names. */
-u32 bloom_packet_names(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family,
-		       char *note);
+/* Whether the packet has a listed address, or belongs to a connection with a listed name. */
+bool bloom_packet_matches(const struct bloom_matcher *matcher, const struct sk_buff *skb,
+			  u8 family);
 
 /* Adds the packet's addresses to the filter. */
 void bloom_packet_add(const struct bloom_matcher *matcher, const struct sk_buff *skb, u8 family);

@@ -4,7 +4,6 @@
 #include <linux/icmpv6.h>
 #include <linux/kmod.h>
 #include <linux/module.h>
-#include <net/ip6_checksum.h>
 #include <net/ipv6.h>
 #include <net/ndisc.h>
 #include <net/netfilter/ipv4/nf_reject.h>
@@ -84,50 +83,6 @@ void bloom_reject(struct sk_buff *skb, const struct nf_hook_state *state)
 		bloom_send_reset(READ_ONCE(send_reset6), state->net, state->sk, skb, state->hook);
 	else
 		READ_ONCE(send_unreach6)(state->net, skb, ICMPV6_ADM_PROHIBITED, state->hook);
-}
-
-/* Turns a copy of a segment into a reset at its sequence number. */
-static bool make_reset(struct sk_buff *skb, u8 family)
-{
-	u8 protocol;
-	int offset = bloom_packet_transport(skb, family, &protocol), len = sizeof(struct tcphdr);
-	struct tcphdr *tcp;
-
-	if (offset < 0 || protocol != IPPROTO_TCP || offset + len > skb->len)
-		return false;
-	skb_gso_reset(skb);
-	skb->ip_summed = CHECKSUM_NONE;
-	if (pskb_trim(skb, offset + len) || skb_ensure_writable(skb, offset + len))
-		return false;
-
-	tcp = (struct tcphdr *)(skb->data + offset);
-	tcp_flag_word(tcp) = TCP_FLAG_RST | TCP_FLAG_ACK;
-	tcp->doff = len / 4;
-	tcp->check = 0;
-	if (family == NFPROTO_IPV4) {
-		ip_hdr(skb)->tot_len = htons(skb->len - skb_network_offset(skb));
-		ip_send_check(ip_hdr(skb));
-		tcp->check = tcp_v4_check(len, ip_hdr(skb)->saddr, ip_hdr(skb)->daddr,
-					  csum_partial(tcp, len, 0));
-	} else {
-		ipv6_hdr(skb)->payload_len = htons(skb->len - skb_network_offset(skb) -
-						   sizeof(struct ipv6hdr));
-		tcp->check = tcp_v6_check(len, &ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr,
-					  csum_partial(tcp, len, 0));
-	}
-	return true;
-}
-
-/* The reset goes through the whole hook, so that it meets the same NAT and firewall. */
-void bloom_reset_server(struct sk_buff *skb, const struct nf_hook_state *state)
-{
-	struct sk_buff *reset = tcp_flags(skb, state->pf) < 0 ? NULL : pskb_copy(skb, GFP_ATOMIC);
-
-	if (reset && make_reset(reset, state->pf))
-		NF_HOOK(state->pf, state->hook, state->net, state->sk, reset, state->in, state->out,
-			state->okfn);
-	else
-		kfree_skb(reset);
 }
 
 bool bloom_is_own_refusal(const struct sk_buff *skb, const struct nf_hook_state *state)

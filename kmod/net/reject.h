@@ -11,12 +11,6 @@ void bloom_reject_put(void);
 
 void bloom_reject(struct sk_buff *skb, const struct nf_hook_state *state);
 
-/*
- * Sends a reset in place of a TCP segment that is dropped. The server has taken
- * the connection by then, and would wait for the rest of the message.
- */
-void bloom_reset_server(struct sk_buff *skb, const struct nf_hook_state *state);
-
 /* Whether this host made the packet, and it is such an answer. */
 bool bloom_is_own_refusal(const struct sk_buff *skb, const struct nf_hook_state *state);
 

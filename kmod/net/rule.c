@@ -43,7 +43,9 @@ static struct bloom_rule *create_rule(struct net *net, const struct bloom_rule_s
 	rule->stats = alloc_percpu_gfp(struct bloom_rule_stats, BLOOM_GFP);
 	if (!rule->stats)
 		goto free_rule;
-	rule->matcher = bloom_matcher_create(net, spec->list, spec->matches, false);
+	rule->matcher =
+		bloom_matcher_create(net, spec->list, spec->matches, false,
+				     spec->action == BLOOM_ACTION_COUNT ? 1 + spec->hook : 0);
 	err = PTR_ERR_OR_ZERO(rule->matcher);
 	if (err)
 		goto free_stats;
@@ -88,6 +90,20 @@ static void count_rule(struct ruleset *set, const struct bloom_rule *rule, int c
 		WRITE_ONCE(set->rejecting, set->rejecting + change);
 }
 
+static void update_name_lists(struct bloom_chain *chain)
+{
+	u64 all = 0, counted = 0;
+	struct bloom_rule *rule;
+
+	list_for_each_entry(rule, &chain->rules, node) {
+		all |= rule->matcher->bit;
+		if (rule->spec.action == BLOOM_ACTION_COUNT)
+			counted |= rule->matcher->bit;
+	}
+	WRITE_ONCE(chain->name_lists, all);
+	WRITE_ONCE(chain->counted_lists, counted);
+}
+
 static int link_rule(struct net *net, struct ruleset *set, struct bloom_rule *rule)
 {
 	struct bloom_chain *chain = &set->chains[rule->spec.hook];
@@ -110,6 +126,7 @@ static int link_rule(struct net *net, struct ruleset *set, struct bloom_rule *ru
 	rule->spec.id = ++set->last_id;
 	count_rule(set, rule, 1);
 	list_add_tail_rcu(&rule->node, &chain->rules);
+	update_name_lists(chain);
 	return 1;
 }
 
@@ -161,6 +178,7 @@ int bloom_rule_remove(struct net *net, u64 id)
 	}
 	chain = &set->chains[rule->spec.hook];
 	list_del_rcu(&rule->node);
+	update_name_lists(chain);
 	count_rule(set, rule, -1);
 	if (list_empty(&chain->rules))
 		nf_unregister_net_hooks(net, chain->ops, FAMILIES);

@@ -33,11 +33,15 @@ struct bloom_rule {
  * struct bloom_chain - the rules of one hook, oldest first
  * @rules: read under RCU
  * @rejecting: the namespace's number of rules that reject
+ * @name_lists: the bits of all its rules in the masks of names
+ * @counted_lists: those of the rules that only count
  * @ops: the hook, for IPv4 and IPv6
  */
 struct bloom_chain {
 	struct list_head rules;
 	const unsigned int *rejecting;
+	u64 name_lists;
+	u64 counted_lists;
 	struct nf_hook_ops ops[2];
 };
 

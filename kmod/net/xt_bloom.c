@@ -12,7 +12,7 @@ static int hold(struct net *net, struct xt_bloom_info *info, bool is_target)
 {
 	if (info->flags & ~(is_target ? 0 : XT_BLOOM_INVERT))
 		return -EINVAL;
-	info->matcher = bloom_matcher_create(net, info->name, info->matches, is_target);
+	info->matcher = bloom_matcher_create(net, info->name, info->matches, is_target, 0);
 	if (info->matcher == ERR_PTR(-ENOENT))
 		pr_info_ratelimited("no list or filter is named %s\n", info->name);
 	return PTR_ERR_OR_ZERO(info->matcher);
@@ -31,15 +31,11 @@ static void match_destroy(const struct xt_mtdtor_param *par)
 static bool match(const struct sk_buff *skb, struct xt_action_param *par)
 {
 	const struct xt_bloom_info *info = par->matchinfo;
-	u32 listed = 0;
+	bool listed = false;
 
 	if (xt_family(par) != NFPROTO_IPV4 || !bloom_packet_is_clear(info->matcher, skb))
-		listed = bloom_packet_match(info->matcher, skb, xt_family(par), NULL);
-	if (unlikely(listed == BLOOM_MATCH_REFUSED)) {
-		par->hotdrop = true;
-		return false;
-	}
-	return !listed == !!(info->flags & XT_BLOOM_INVERT);
+		listed = bloom_packet_matches(info->matcher, skb, xt_family(par));
+	return listed != !!(info->flags & XT_BLOOM_INVERT);
 }
 
 static int target_check(const struct xt_tgchk_param *par)

@@ -4,7 +4,8 @@
 
 #include <linux/printk.h>
 
-#define BENCH_ROUNDS 5
+#define BENCH_ROUNDS	5
+#define MAX_NETS	7
 
 /* Times are in picoseconds. */
 static inline void bench_report(const char *group, const char *title, u64 ours, u64 peer,
@@ -14,6 +15,13 @@ static inline void bench_report(const char *group, const char *title, u64 ours, 
 		ours % 1000, peer / 1000, peer % 1000, peer_name);
 }
 
+struct bloom_span;
+struct net;
+
+/* Gives the first MAX_NETS namespaces in the order of their making, and returns their number. */
+int bench_list_nets(struct net **nets);
+
 int bench_lists(const char *experiment);
+int bench_wire(const char *text, const struct bloom_span *names, u32 count);
 
 #endif /* BLOOM_BENCH_H */

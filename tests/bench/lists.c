@@ -8,12 +8,9 @@
 #include <linux/sizes.h>
 #include <net/netfilter/nf_tables_core.h>
 
-#include "../model/hello.h"
-#include "../model/random.h"
 #include "bench.h"
 
 #define PASS_QUERIES	1000000
-#define MAX_NETS	7
 
 struct trial {
 	char *text;
@@ -22,8 +19,6 @@ struct trial {
 	__be32 *addresses;
 	struct sk_buff *skb;
 	struct nf_hook_state state;
-	void *initial;
-	ssize_t initial_len;
 
 	struct bloom_blocklist *list;
 	struct bloom *filter;
@@ -136,7 +131,7 @@ static int check_names(struct trial *t, const char *title)
 	return 0;
 }
 
-static int list_nets(struct net **nets)
+int bench_list_nets(struct net **nets)
 {
 	struct net *net;
 	int count = 0;
@@ -159,7 +154,7 @@ static int pass_hooks(struct trial *t)
 	u64 ps[MAX_NETS];
 	int round, i;
 
-	if (list_nets(nets) < MAX_NETS)
+	if (bench_list_nets(nets) < MAX_NETS)
 		return -ENOENT;
 	for (round = 0; round < BENCH_ROUNDS; round++) {
 		for (i = 0; i < MAX_NETS; i++) {
@@ -177,102 +172,6 @@ static int pass_hooks(struct trial *t)
 		bench_report("packet", "iptables match, 1000000 entries", ps[6] - min(ps[6], ps[2]),
 			     ps[3] - ps[2], peers[0]);
 	}
-	return 0;
-}
-
-enum traffic { DATA, QUERY, HELLO, INITIAL };
-
-/* Packet number @i, from one of a thousand clients. */
-static void make_packet(struct trial *t, enum traffic sort, u32 i)
-{
-	const struct bloom_span *line = &t->lines[i % t->count];
-	u8 *start = t->skb->data + 20, *to = start + 8, *label;
-	bool tcp = sort == DATA || sort == HELLO;
-	char name[64] = {}, *rest = name;
-
-	memcpy(name, t->text + line->offset, min_t(u32, line->len, sizeof(name) - 1));
-	ip_hdr(t->skb)->saddr = (__force __be32)scatter(i % 1000);
-	ip_hdr(t->skb)->protocol = tcp ? IPPROTO_TCP : IPPROTO_UDP;
-	put_number(start, (sort == DATA ? 0 : i / 1000) << 16 | (sort == QUERY ? 53 : 443),
-		   4);
-	put_number(put_number(start + 4, sort == DATA ? 5000 + i : 0, 4) + 4, 0x5018, 2);
-	if (sort == DATA) {
-		to = put_number(start + 20, 0x170303, 3) + 1400;
-	} else if (sort == HELLO) {
-		to = start + 20 + make_hello(start + 20, name, 400, 16384);
-	} else if (sort == QUERY) {
-		to = put_number(put_number(put_number(to, 0x0100, 4), 1 << 16, 4), 0, 4);
-		while ((label = strsep(&rest, ".")))
-			to = (u8 *)memcpy(put_number(to, strlen(label), 1), label, strlen(label)) +
-			     strlen(label);
-		to = put_number(to, 0x00010001, 5);
-	} else {
-		to = (u8 *)memcpy(to, t->initial, t->initial_len) + t->initial_len;
-	}
-	t->skb->len = to - t->skb->data;
-	skb_set_tail_pointer(t->skb, t->skb->len);
-	ip_hdr(t->skb)->tot_len = htons(t->skb->len);
-}
-
-/* Picoseconds for making @count packets and passing them through the hooks of @net. */
-static u64 pass_packets(struct trial *t, struct net *net, enum traffic sort, u32 first,
-			u32 count)
-{
-	const struct nf_hook_entries *hooks =
-		rcu_access_pointer(net->nf.hooks_ipv4[NF_INET_LOCAL_IN]);
-	u64 start;
-	u32 i;
-
-	t->state.net = net;
-	local_bh_disable();
-	rcu_read_lock();
-	start = ktime_get_ns();
-	for (i = first; i < first + count; i++) {
-		make_packet(t, sort, i);
-		if (hooks)
-			nf_hook_slow(t->skb, &t->state, hooks, 0);
-	}
-	start = ktime_get_ns() - start;
-	rcu_read_unlock();
-	local_bh_enable();
-	msleep(20);
-	return div_u64(start * 1000, count);
-}
-
-/* The namespaces have no hook, our rule for names, an ipset rule, and ten rules of -m string. */
-static int inspect(struct trial *t)
-{
-	static const struct {
-		const char *group, *title, *peer;
-		u32 count, peer_net;
-	} cases[] = {
-		[DATA] = { "packet", "data packet under a name rule", "ipset rule", 500000, 2 },
-		[QUERY] = { "packet", "DNS query, 1000000 names", "10 -m string", 200000, 3 },
-		[HELLO] = { "cost", "TLS hello", "ipset rule", 10000, 2 },
-		[INITIAL] = { "cost", "QUIC Initial", "ipset rule", 2000, 2 },
-	};
-	struct net *nets[MAX_NETS];
-	u64 bare, ours, theirs;
-	u32 i, kind, first;
-
-	if (list_nets(nets) < 4)
-		return -ENOENT;
-	t->initial_len = kernel_read_file_from_path("/run/initial", 0, &t->initial, 1500, NULL,
-						    READING_UNKNOWN);
-	pass_packets(t, nets[1], HELLO, 0, 1000);
-	for (i = 0; i < BENCH_ROUNDS * ARRAY_SIZE(cases); i++) {
-		kind = i / BENCH_ROUNDS;
-		if (kind == INITIAL && t->initial_len <= 0)
-			break;
-		first = (i % BENCH_ROUNDS + 1) * cases[kind].count;
-		bare = pass_packets(t, nets[0], kind, first, cases[kind].count);
-		ours = pass_packets(t, nets[1], kind, first, cases[kind].count);
-		theirs =
-			pass_packets(t, nets[cases[kind].peer_net], kind, first, cases[kind].count);
-		bench_report(cases[kind].group, cases[kind].title, ours - min(ours, bare),
-			     theirs - min(theirs, bare), cases[kind].peer);
-	}
-	vfree(t->initial);
 	return 0;
 }
 
@@ -323,7 +222,7 @@ int bench_lists(const char *experiment)
 	if (!err && !strcmp(what, "lookup"))
 		err = look_up(&t, title);
 	else if (!err && !strcmp(what, "inspect"))
-		err = inspect(&t);
+		err = bench_wire(t.text, t.lines, t.count);
 	else if (!err)
 		err = strcmp(what, "names") ? pass_hooks(&t) : check_names(&t, title);
 

@@ -6,7 +6,7 @@ from statistics import geometric_mean, median
 
 BEHIND = 0.9
 # These compare the product with itself, or compare no speed.
-UNJUDGED = {"kinds", "error", "names", "cost", "scale"}
+UNJUDGED = {"kinds", "error", "names", "cost", "rules", "scale"}
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ void fuzz_dns(const u8 *data, size_t size);
 void fuzz_http(const u8 *data, size_t size);
 void fuzz_tls(const u8 *data, size_t size);
 void fuzz_quic(const u8 *data, size_t size);
+void fuzz_flows(const u8 *data, size_t size);
 
 /* A copy with nothing after it, so that the sanitizer sees any read beyond its end. */
 static inline void *exact_copy(const void *data, size_t size)

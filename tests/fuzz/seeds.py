@@ -20,6 +20,26 @@ def crypto(offset, data):
     return b"\6" + bytes([offset]) + (0x4000 | len(data)).to_bytes(2, "big") + data
 
 
+def ipv4(protocol, payload):
+    return b"\x45" + bytes(8) + bytes([protocol]) + bytes(10) + payload
+
+
+def wrapped(query, record):
+    """Frames, from their Ethernet type on, in each encapsulation."""
+    packet = ipv4(17, b"\x9c\x40\0\x35\0\0\0\0" + query)
+    ethernet = bytes(12) + b"\x08\0" + packet
+    tunnels = [
+        (4, packet), (137, b"\0\0\1\0" + packet), (50, b""), (47, b"\0\0\x88\xbe" + ethernet),
+        (47, b"\x30\x81\x88\x0b" + bytes(12) + b"\xff\3\x21" + packet),
+        (17, b"\0\0\x12\xb5\0\0\0\0\x08" + bytes(7) + ethernet),
+        (6, b"\x9c\x40\1\xbb" + bytes(8) + b"\x50\x18" + bytes(6) + record),
+    ]
+    return [b"\x08\0" + ipv4(*tunnel) for tunnel in tunnels] + [
+        b"\x88\x64" + bytes(6) + b"\2\x81" + bytes(6) + b"\1" + bytes(5) + ethernet,
+        b"\0\x40\xaa\xaa\3\0\0\0\x08\0" + packet, b"\x08\6", b"\x12\x34",
+    ]
+
+
 def seeds():
     lines = (TESTS / "cli/mixed.list").read_bytes().splitlines(keepends=True)
     lines += [
@@ -50,7 +70,9 @@ def seeds():
         "capture": [
             b"\1" + b"".join(sized(1, bytes(12) + b"\x81\0\0\0\x08\0" + part) for part in parts),
             b"\x0c" + sized(1, b"\x60" + bytes(39) + b"\x2c" + bytes(7) + b"\6" + bytes(19) + tcp),
+            b"\1" + b"".join(sized(1, bytes(12) + frame) for frame in wrapped(query, record)),
         ],
+        "flows": [bytes(range(n, 256, 3)) for n in range(3)],
         "dns": [b"\0" + 2 * sized(2, query)],
         "http": [b"\0" + request for request in requests + [b"".join(requests)]],
         "tls": [b"\0" + record],

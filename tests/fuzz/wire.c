@@ -3,126 +3,115 @@
 #include <nettle/gcm.h>
 
 #include "fuzz.h"
-#include "model/hello.h"
-#include "model/random.h"
-#include "shared/wire/flow.h"
-#include "shared/wire/quic_crypto.h"
+#include "model/witness.h"
 
-#define START 0xffffff00U
+constexpr size_t MEMORY = 1 << 16;
 
-/* Lists the names of odd length, and writes down each new one. */
-struct witness {
-	struct bloom_seeker seeker;
-	struct bloom_reader reader;
-	u64 seen[64];
-	size_t count;
-};
+static struct witness witness;
+static u64 seen[64];
+static size_t seen_count;
 
-struct paged {
-	struct bloom_segment segment;
-	const u8 *data;
-};
-
-static bool see(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
-		const struct bloom_query *query)
+/* Lists the names of odd length, and writes each down. */
+static u64 look_up(struct bloom_dissector *dissector, const struct bloom_name *name, u64 lists)
 {
-	struct witness *witness = container_of(seeker, struct witness, seeker);
-	u64 hash = XXH64(query->host, query->host_len, XXH64(text, len, protocol));
+	const struct bloom_query *query = name->query;
+	u64 hash =
+		XXH64(query->host, query->host_len, XXH64(name->text, name->len, name->protocol));
 
 	assert(query->host_len <= BLOOM_MAX_HOST);
 	if (query->path_len)
 		hash = XXH64(query->path, query->path_len, hash);
-	if (!seeker->repeated && witness->count < ARRAY_SIZE(witness->seen))
-		witness->seen[witness->count++] = hash;
-	return len % 2;
+	if (seen_count < ARRAY_SIZE(seen))
+		seen[seen_count++] = hash;
+	return name->len % 2;
 }
 
-static void copy(const struct bloom_segment *segment, u32 at, u8 *to, u32 len)
+static void begin(size_t memory)
 {
-	assert(at + len <= segment->len);
-	memcpy(to, container_of(segment, struct paged, segment)->data + at, len);
+	assert(witness_start(&witness, memory));
+	witness.dissector.look_up = look_up;
+	seen_count = 0;
 }
 
-/* Goes the way of a packet, of which only the first @segment.head_len bytes are at hand. */
-static void deliver(struct witness *witness, struct bloom_segment segment, const u8 *data)
+/* Whatever was sent, the table's accounts return to zero once its flows have expired. */
+static void end(void)
 {
-	struct paged paged = { segment, data };
-	struct bloom_flow_key key;
-
-	paged.segment.head = exact_copy(data, segment.head_len);
-	paged.segment.copy = copy;
-	if (bloom_flow_concerns(&paged.segment, &key, &witness->seeker))
-		bloom_flow_read(&witness->reader, &paged.segment, &witness->seeker);
-	free((void *)paged.segment.head);
+	bloom_flows_sweep(witness.dissector.flows, witness.now + 10000, 0);
+	assert(!inspect(&witness).bytes && !inspect(&witness).flows);
+	witness_stop(&witness);
 }
 
-static void begin(struct witness *witness)
+/* The packet has nothing after it, so that the sanitizer sees any read beyond its end. */
+static u64 deliver(struct headers headers, const u8 *data, u32 len)
 {
-	*witness = (struct witness){ { see, BLOOM_MATCH_NAMES } };
-	bloom_reader_reset(&witness->reader, START);
+	u32 size = make_packet(witness.packet, &headers, data, len);
+	u8 *copy = exact_copy(witness.packet, size);
+	u64 lists = witness_packet(&witness, copy, size);
+
+	free(copy);
+	return lists;
 }
 
-static void end(struct witness *witness)
+static u64 deliver_at(u32 at, const u8 *data, u32 len, u8 flags)
 {
-	bloom_reader_reset(&witness->reader, 0);
-	assert(!witness->reader.bytes);
+	witness.headers.seq = START + at;
+	witness.headers.flags = flags;
+	return deliver(witness.headers, data, len);
 }
 
-static void send_in_order(struct witness *witness, const u8 *data, u32 size, u16 port, u32 step)
+static void send_in_order(const u8 *data, u32 size, u16 port, u32 step)
 {
-	u32 at, len;
-
-	begin(witness);
-	for (at = 0; at < size; at += len) {
+	begin(MEMORY * 16);
+	connect_to(&witness, port);
+	for (u32 at = 0, len; at < size; at += len) {
 		/* The first bytes tell the protocols of port 53 apart. */
-		len = min_t(u32, size - at, at || port != BLOOM_DNS_PORT ? step : step + 10);
-		deliver(witness, (struct bloom_segment){ true, false, port, START + at, len,
-							 .head_len = len }, data + at);
+		len = min_t(u32, size - at, at || port != BLOOM_DNS_PORT ? step : step + 14);
+		deliver_at(at, data + at, len, WITH_ACK);
 	}
-	end(witness);
+	end();
 }
 
+/* A segment that was blocked for certain is blocked again. */
 static void send_in_disorder(const u8 *data, u32 size, u16 port, u64 state)
 {
-	struct bloom_segment segment = { true, .port = port };
-	struct witness witness;
-	u32 i, at, dice;
+	u32 at, len, dice, shift = 0;
 
-	begin(&witness);
-	for (i = 0; i < 24; i++) {
+	begin(MEMORY);
+	connect_to(&witness, port);
+	for (int i = 0; i < 24; i++) {
 		dice = random_below(&state, 32);
 		at = dice % 4 ? random_below(&state, size) : 0;
-		segment.len = random_below(&state, size - at + 1);
-		segment.head_len = random_below(&state, segment.len + 1);
-		segment.seq = START + at + (dice < 2 ? next_random(&state) : 0);
-		segment.syn = dice == 2;
-		witness.seeker.frugal = dice == 3;
-		deliver(&witness, segment, data + at);
+		len = random_below(&state, size - at + 1);
+		shift += dice == 1 ? next_random(&state) : dice == 4 ? size : dice == 8 ? -size : 0;
+		deliver_at(shift + at, data + at, len, WITH_ACK);
+		if (witness.dissector.found.listed && !witness.unremembered)
+			assert(deliver_at(shift + at, data + at, len, WITH_ACK));
 	}
-	end(&witness);
+	bloom_flows_sweep(witness.dissector.flows, 0, 1);
+	end();
 }
 
-/* Cutting a stream hides no name. It may show more, since a lost reader tries each segment. */
+/* Cutting a stream hides no name. It may show more, since a searching reader tries each segment. */
 static void fuzz_stream(const u8 *data, size_t size, u16 port)
 {
-	struct witness whole, cut;
+	u64 whole[ARRAY_SIZE(seen)];
+	size_t count;
 
-	send_in_order(&whole, data + 1, size - 1, port, size);
-	send_in_order(&cut, data + 1, size - 1, port, 1 + *data % 64);
-	assert(whole.count <= cut.count);
-	assert(!memcmp(whole.seen, cut.seen, whole.count * sizeof(*cut.seen)));
+	send_in_order(data + 1, size - 1, port, size);
+	memcpy(whole, seen, sizeof(whole));
+	count = seen_count;
+	send_in_order(data + 1, size - 1, port, 1 + *data % 64);
+	assert(count <= seen_count && !memcmp(whole, seen, count * sizeof(*seen)));
 	send_in_disorder(data + 1, size - 1, port, *data);
 }
 
 void fuzz_dns(const u8 *data, size_t size)
 {
 	u32 len = size - min_t(size_t, size, 3);
-	struct witness witness;
 
-	begin(&witness);
-	deliver(&witness, (struct bloom_segment){ .port = BLOOM_DNS_PORT, .len = len,
-						  .head_len = *data % (len + 1) },
-		data + size - len);
+	begin(MEMORY);
+	deliver((struct headers){ .port = BLOOM_DNS_PORT, .udp = true }, data + size - len, len);
+	end();
 	fuzz_stream(data, size, BLOOM_DNS_PORT);
 }
 
@@ -136,60 +125,108 @@ void fuzz_tls(const u8 *data, size_t size)
 	fuzz_stream(data, size, 443);
 }
 
+/*
+ * Connections in a table that is far too small. Each three bytes are a segment: who sends it, its
+ * flags and place, and its text and time. Only a client that has sent a listed name may match.
+ */
+void fuzz_flows(const u8 *data, size_t size)
+{
+	static const char *const texts[] = {
+		"", "GET / HTTP/1.1\nHost: bad\n\n", "GET / HTTP/1.1\nHost: good\n", "GET /",
+	};
+	static const u16 ports[] = { 40000, 80, 8080, 50000, 53, 999, 7000, 40000 };
+	static const u8 flags[] = {
+		WITH_ACK, WITH_ACK, WITH_ACK, WITH_SYN, WITH_SYN | WITH_ACK, WITH_FIN, WITH_RST, 0,
+	};
+	bool guilty[4] = {};
+
+	assert(witness_start(&witness, 3000));
+	for (; size >= 3; size -= 3, data += 3) {
+		struct headers headers = { data[0] % 4, data[0] / 4 % 2, ports[data[0] / 8 % 8],
+					   ports[data[2] / 4 % 8], data[0] >> 7 };
+		const char *text = texts[data[2] % 4];
+
+		headers.flags = flags[data[1] % 8];
+		headers.seq = data[1] / 8 % 4 * 26 << data[1] / 32 * 3;
+		guilty[headers.source] |= text == texts[1];
+		assert(!deliver(headers, (const u8 *)text, strlen(text)) || guilty[headers.source]);
+		assert(inspect(&witness).bytes <= 3000);
+		witness.now += data[2] >= 240 ? 40 : 0;
+		if (data[2] % 64 == 63)
+			bloom_flows_sweep(witness.dissector.flows, witness.now, data[0] % 2);
+	}
+	end();
+}
+
 enum {
 	QUIC_V2 = 1,
 	OTHER_ID = 2,		/* in the header */
 	OTHER_KEYS = 4,
 	COALESCE = 8,		/* with the next packet */
 	UNSEALED = 16,		/* the bytes are a packet, not its frames */
+	FROM_SERVER = 32,
 };
 
 /* No fuzzer would find a valid tag, so Nettle protects the frames. Returns the packet's end. */
 static u8 *seal(u8 *packet, u8 how, const u8 *frames, u32 len)
 {
 	u32 version = how & QUIC_V2 ? BLOOM_QUIC_V2 : BLOOM_QUIC_V1, number_len = 1 + (how >> 6), i;
-	const u8 id[] = { !!(how & OTHER_ID) }, key_id[] = { !!(how & OTHER_KEYS) };
-	struct bloom_quic_keys keys;
+	const struct bloom_cid key_id = { 1, { !!(how & OTHER_KEYS) } };
+	struct bloom_quic_cipher cipher;
 	struct gcm_aes128_ctx gcm;
-	struct bloom_aes aes;
 	u8 *to, *number, mask[16];
 
 	to = put_number(packet, 0xc0 | (how & QUIC_V2) << 4 | (number_len - 1), 1);
-	to = put_number(put_number(to, version, 4), 1 << 24 | *id << 16, 4);
+	to = put_number(put_number(to, version, 4), 1 << 24 | !!(how & OTHER_ID) << 16, 4);
 	number = put_number(to, 0x4000 | (number_len + len + BLOOM_QUIC_TAG), 2);
 	to = put_number(number, 0, number_len);
 
-	bloom_quic_derive(&keys, version, key_id, sizeof(key_id));
-	gcm_aes128_set_key(&gcm, keys.key);
-	gcm_aes128_set_iv(&gcm, sizeof(keys.iv), keys.iv);
+	bloom_quic_cipher_init(&cipher, version, &key_id, BLOOM_ROLE_CLIENT);
+	gcm_aes128_set_key(&gcm, cipher.keys.key);
+	gcm_aes128_set_iv(&gcm, sizeof(cipher.keys.iv), cipher.keys.iv);
 	gcm_aes128_update(&gcm, to - packet, packet);
 	gcm_aes128_encrypt(&gcm, len, to, frames);
 	gcm_aes128_digest(&gcm, BLOOM_QUIC_TAG, to + len);
 
-	bloom_aes_init(&aes, keys.hp);
-	bloom_aes_encrypt(&aes, mask, number + 4);
+	bloom_aes_encrypt(&cipher.header, mask, number + 4);
 	*packet ^= *mask & 15;
 	for (i = 0; i < number_len; i++)
 		number[i] ^= mask[1 + i];
 	return to + len + BLOOM_QUIC_TAG;
 }
 
+/* The packet that would close the connection is a well-formed Initial. */
+static void check_close(enum bloom_role sender, u32 most)
+{
+	u8 *packet = malloc(most);
+	u32 len = bloom_quic_write_close(packet, &witness.dissector.quic, sender);
+	struct bloom_bytes bytes = bloom_bytes_at(packet, len);
+	struct bloom_quic_header header;
+
+	assert(bloom_quic_read_header(&header, &bytes) && header.len == bytes.len);
+	free(packet);
+}
+
 /* The input is packets: a byte that says how to send each, a byte of length, and the bytes. */
 void fuzz_quic(const u8 *data, size_t size)
 {
 	u8 datagram[2048] = {}, *to = datagram;
-	struct witness witness;
 	u32 len, count;
 
-	begin(&witness);
+	begin(MEMORY);
+	witness.headers.udp = true;
 	for (count = 0; size >= 2 && count < 12; count++, data += 2 + len, size -= 2 + len) {
 		len = min_t(size_t, data[1], size - 2);
 		to = *data & UNSEALED ? mempcpy(to, data + 2, len) : seal(to, *data, data + 2, len);
 		if (*data & COALESCE && to < datagram + 1200)
 			continue;
-		deliver(&witness, (struct bloom_segment){ .port = 443, .head_len = len,
-			.len = max_t(u32, to - datagram, 1200) }, datagram);
+		deliver(*data & FROM_SERVER ? reversed(witness.headers) : witness.headers, datagram,
+			max_t(u32, to - datagram, 1200));
+		if (witness.dissector.found.can_close) {
+			check_close(BLOOM_ROLE_SERVER, BLOOM_QUIC_CLOSE_SIZE);
+			check_close(BLOOM_ROLE_CLIENT, BLOOM_QUIC_MIN_DATAGRAM);
+		}
 		to = memset(datagram, 0, sizeof(datagram));
 	}
-	end(&witness);
+	end();
 }

@@ -216,11 +216,19 @@ TEST(a_batch_says_how_far_it_got)
 	}
 }
 
-/* The sender repeats a segment that was dropped. */
-TEST(a_listed_hello_never_passes_for_want_of_memory)
+/* Repeats a segment that a fault has kept from the hook. Returns whether the rule dropped it. */
+static bool is_dropped(int sock, u16 port, const u8 *hello, u32 from, u32 to)
 {
-	u32 nth, len, cuts[3] = {}, i, passed, file;
-	bool came = true;
+	int err = send_segment(sock, port, hello, from, to);
+
+	return (err && err != -EPERM ? send_segment(sock, port, hello, from, to) : err) == -EPERM;
+}
+
+/* The hello comes in three parts and out of order, so that the rule needs memory for it. */
+TEST(want_of_memory_never_drops_an_unlisted_hello)
+{
+	u32 nth, len, file, port = 40000;
+	bool came, dropped;
 	u8 hello[200];
 	int sock;
 
@@ -228,16 +236,18 @@ TEST(a_listed_hello_never_passes_for_want_of_memory)
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "list", .hook = BLOOM_HOOK_OUTPUT,
 		      .matches = BLOOM_MATCH_TLS), 1);
 	sock = socket(AF_INET, SOCK_RAW, IPPROTO_TCP);
-	len = make_hello(hello, "bad.example", 0, 1000);
-	cuts[1] = len - 10;
-	cuts[2] = len;
-	for (nth = 1; came; nth++) {
-		file = arm_fault(nth);
-		for (i = 0, passed = 0; i < 4 && passed < 2; i++)
-			passed += !send_segment(sock, nth, hello, cuts[passed], cuts[passed + 1]);
-		came = disarm_fault(file);
-		injected += came;
-		CHECK_MSG(passed < 2 && (came || passed), "fault %u", nth);
+	for (int listed = 0; listed < 2; listed++) {
+		len = make_hello(hello, listed ? "bad.example" : "good.example", 0, 1000);
+		for (nth = 1, came = true; came; nth++, port++) {
+			file = arm_fault(nth);
+			CHECK(!is_dropped(sock, port, hello, 0, len - 10));
+			CHECK(!is_dropped(sock, port, hello, len - 9, len));
+			dropped = is_dropped(sock, port, hello, len - 10, len - 9);
+			came = disarm_fault(file);
+			injected += came;
+			CHECK_MSG(listed ? dropped || came : !dropped, "fault %u", nth);
+			CHECK(!dropped || is_dropped(sock, port, hello, len - 10, len - 9));
+		}
 	}
 	close(sock);
 	printf("# %zu faults were injected\n", injected);
@@ -248,4 +258,4 @@ SUITE("faults",
 	CASE(making_and_replacing),
 	CASE(saving_and_loading),
 	CASE(a_batch_says_how_far_it_got),
-	CASE(a_listed_hello_never_passes_for_want_of_memory));
+	CASE(want_of_memory_never_drops_an_unlisted_hello));

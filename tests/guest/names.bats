@@ -132,6 +132,79 @@ stat_of() {
 	same "$(stat_of unreadable_quic)" 0
 }
 
+@test "reject ends a QUIC client's attempt at once, through NAT and on its own host" {
+	on router nft 'table inet nat {
+		chain post { type nat hook postrouting priority srcnat; oifname wan masquerade; }
+		chain local { type filter hook input priority 0; udp sport 4433 counter; }
+	}'
+	rule forward quic reject
+	rule output quic reject
+	for address in "${SERVERS[@]}"; do
+		echo "$address bad.example" >/etc/hosts
+		on client gtlsclient --no-quic-dump --handshake-timeout=100s bad.example 4433 2>&1 |
+			grep 'rx .* Initial CONNECTION_CLOSE.*CONNECTION_REFUSED'
+		# A client on the rule's own host learns it sooner, from the call that sends.
+		on router gtlsclient -q bad.example 4433 2>&1 | grep 'not permitted'
+	done
+	on router nft list ruleset | grep 'counter packets [2-4] '
+	on router nft flush ruleset
+}
+
+@test "a QUIC Initial with a shortened number is read, and the server is told" {
+	on router nft 'add table ip after; add chain ip after c { type filter hook forward priority 0; }
+		add rule ip after c udp dport 443 counter drop'
+	for action in drop reject; do
+		id=$(rule forward quic $action)
+		on client "$TOP/build/tests/inject" replay "$TOP/tests/wire/quic-short-number.pcap"
+		same "$(matched) $(stat_of unreadable_quic)" "2 0"
+		teardown
+	done
+	# Only the first Initial has passed each time, and under reject a close of 1,200 bytes.
+	on router nft list ruleset | grep "counter packets 3 bytes $((2 * 1280 + 1228)) "
+	on router nft flush ruleset
+}
+
+@test "a mark and the iptables match follow a listed connection, and a count its name" {
+	id=$(rule forward tls,quic count)
+	rule forward tls,quic mark=1
+	on router iptables -A FORWARD -m bloom --bloom-name bad --bloom-match tls,quic
+	on router iptables -A FORWARD -m mark --mark 1
+	on router iptables -A FORWARD -p tcp ! --tcp-flags RST RST
+	on router iptables -A FORWARD -p udp
+	for client in via_https via_quic; do
+		on router iptables -Z
+		same "$(PATIENCE=30 $client bad.example "${SERVERS[0]}")" ok
+		read -r matches marks tcp udp < <(on router iptables -xvnL FORWARD |
+			awk 'NR > 2 { print $1 }' | paste -s)
+		# TCP's handshake comes before the name.
+		same "$matches $marks" "$((tcp ? tcp - 3 : udp)) $matches"
+	done
+	same "$(matched)" 2
+	on router iptables -Z
+	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}")" ok
+	same "$(on router iptables -xvnL FORWARD | awk 'NR == 3 || NR == 4 { print $1 }')" $'0\n0'
+	on router nft flush ruleset
+}
+
+@test "a list's bit is not handed on with its connections, and bits run out with a message" {
+	on router bloomctl create other
+	# This rule keeps the table of connections while the others change.
+	rule forward dns count
+	id=$(rule forward tls drop)
+	on client "$TOP/build/tests/inject" blocked 5
+	on router bloomctl rule remove "$id"
+	id=$(on router bloomctl rule add other --hook forward --match tls --action drop)
+	on client "$TOP/build/tests/inject" blocked 5
+	same "$(matched)" 0
+	[ "$(stat_of flows)" -ge 5 ]
+
+	# shellcheck disable=SC2016
+	run on router unshare -n bash -ec 'for n in {1..65}; do
+		echo "$n"; bloomctl create "l$n" --capacity 1
+		bloomctl rule add "l$n" --hook input --match tls --action drop; done'
+	[[ $output == *$'\n65\n'*"at most 64 lists" ]]
+}
+
 @test "iptables sees a name that a rule has seen before it" {
 	id=$(rule forward http,dns count)
 	for tool in iptables ip6tables; do
@@ -158,27 +231,25 @@ stat_of() {
 	on router nft flush ruleset
 }
 
-@test "floods of partial hellos neither stop matching nor cut off others" {
-	echo 2000000 >/sys/module/bloom/parameters/flow_bytes
+@test "floods of partial hellos drop nothing, and displace only their own" {
+	echo 1200000 >/sys/module/bloom/parameters/flow_bytes
 	id=$(rule forward tls drop)
 	ip -n client link set eth0 gso_max_segs 1
 	echo $((24 << 20)) >/sys/module/bloom/parameters/flow_bytes
 	long=(-alpn "$(printf 'protocol-%04d,' {1..200})x")
+	on router nft 'add table ip after; add chain ip after c { type filter hook forward priority 0; }
+		add rule ip after c tcp dport 444 counter drop'
 
 	on client "$TOP/build/tests/inject" flood 2000 1
-	[ "$(stat_of refused)" -gt 1000 ]
-	same "$(stat_of forgotten)" 0
-	before=$(stat_of refused)
-	same "$(on client timeout 4 openssl s_client -quiet -bind 198.51.100.2:0 -servername bad.example \
-		"${long[@]}" "${SERVERS[0]}:80" 2>&1 </dev/null)" ""
-	[ "$(stat_of refused)" -gt "$before" ]
-	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}" --interface 198.51.100.2)" ok
+	[ "$(stat_of forgotten)" -gt 900 ]
+	ADDRESSES=${SERVERS[0]} tells_apart via_openssl "${long[@]}"
 
-	on client "$TOP/build/tests/inject" flood 6000 3000
-	[ "$(stat_of forgotten)" -gt 1000 ]
-	[ "$(stat_of bytes)" -lt 2000000 ]
-	ip -n client route replace default via 198.51.100.1 src 198.51.100.66
-	tells_apart via_openssl "${long[@]}"
+	on client "$TOP/build/tests/inject" flood 6000 6000
+	[ "$(stat_of refused)" -gt 1000 ]
+	[ "$(stat_of bytes)" -le 1200000 ]
+	tells_apart via_https
+	on router nft list ruleset | grep 'counter packets 8000 '
+	on router nft flush ruleset
 }
 
 @test "a host that asks for many listed names is not cut off" {

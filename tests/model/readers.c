@@ -1,123 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Names on the wire, however the bytes are cut and ordered. */
+/* The names in one TCP connection, however its bytes are cut and ordered. */
 #include "check.h"
-#include "hello.h"
-#include "shared/wire/flow.h"
+#include "witness.h"
 
-#define START 0xffffff00U	/* so that sequence numbers wrap */
+#define GOOD	"GET / HTTP/1.1\nHost: good\n\n"
+#define LISTED	"GET / HTTP/1.1\nHost: bad1\n\n"
+#define REQUEST	(sizeof(GOOD) - 1)
 
-/* Lists every name that starts with "bad", and writes down each new one. */
-struct witness {
-	struct bloom_seeker seeker;
-	struct bloom_reader reader;
-	const u8 *stream;
-	u16 port;
-	char seen[400];
-};
+static struct witness witness;
 
-struct paged {
-	struct bloom_segment segment;
-	const u8 *data;
-};
+#define CHECK_SEEN(names) CHECK_MSG(!strcmp(witness.seen, names), "saw %s", witness.seen)
 
-static bool see(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
-		const struct bloom_query *query)
+static void begin(test_context *test, u16 port)
 {
-	char *seen = container_of(seeker, struct witness, seeker)->seen;
-
-	if (!seeker->repeated)
-		snprintf(seen + strlen(seen), 400 - strlen(seen), "%.*s%.*s ", (int)query->host_len,
-			 query->host, (int)query->path_len,
-			 query->path_len ? (char *)query->path : "");
-	return query->host_len > 3 && !memcmp(query->host, "bad", 3);
+	CHECK(witness_start(&witness, 1 << 20));
+	connect_to(&witness, port);
 }
 
-static void copy(const struct bloom_segment *segment, u32 at, u8 *to, u32 len)
-{
-	memcpy(to, container_of(segment, struct paged, segment)->data + at, len);
-}
-
-static void connect_to(struct witness *witness, const void *stream, u16 port)
-{
-	bloom_reader_reset(&witness->reader, START);
-	witness->stream = stream;
-	witness->port = port;
-	witness->seen[0] = '\0';
-	witness->seeker = (struct bloom_seeker){ see, BLOOM_MATCH_NAMES };
-}
-
-/* Sends a part of the stream, of which only some is at hand. Returns whether it is listed. */
-static bool send_part(struct witness *witness, u32 from, u32 to)
-{
-	struct paged paged = {
-		{ true, false, witness->port, START + from, to - from, witness->stream + from,
-		  scatter(from + to) % (to - from + 1), copy },
-		witness->stream + from,
-	};
-
-	witness->seeker.listed = 0;
-	bloom_reader_tcp(&witness->reader, &paged.segment, &witness->seeker);
-	return witness->seeker.listed;
-}
-
-/* Whichever part comes last is listed, again when it is sent again, and the other never. */
-static void cut_everywhere(test_context *test, const void *stream, u32 len, u16 port,
+/* The part with the name's last byte, or the one that comes after it, is the first to match. */
+static void cut_everywhere(test_context *test, const void *stream, u32 len, u32 name_end, u16 port,
 			   const char *names)
 {
-	static struct witness witness;
-	u32 cut, from[2], to[2], i;
+	u32 cut, from[2], to[2], i, first;
 
+	begin(test, port);
 	for (i = 2; i < 2 * len; i++) {
 		cut = i / 2;
 		from[i % 2] = 0;
 		to[i % 2] = cut;
 		from[!(i % 2)] = cut;
 		to[!(i % 2)] = len;
-		connect_to(&witness, stream, port);
-		CHECK(!send_part(&witness, from[0], to[0]));
-		CHECK_MSG(send_part(&witness, from[1], to[1]), "cut at %u", cut);
-		CHECK(!send_part(&witness, from[0], to[0]));
-		CHECK(send_part(&witness, to[1] - 1, to[1]) && witness.reader.exposed);
-		CHECK_MSG(!strcmp(witness.seen, names), "cut at %u: %s", cut, witness.seen);
-		CHECK(!witness.seeker.unreadable && !witness.seeker.refused);
+		first = from[0] || to[0] < name_end;
+		witness.headers.ipv6 = i % 3 == 0;
+		connect_to(&witness, port);
+		CHECK_EQ(!send_part(&witness, stream, from[0], to[0]), first);
+		CHECK_MSG(send_part(&witness, stream, from[1], to[1]), "cut at %u", cut);
+		/* However it is cut again, the part that matched goes on matching. */
+		CHECK(send_part(&witness, stream, from[first], from[first] + 1));
+		CHECK(send_part(&witness, stream, to[first] - 1, len));
+		CHECK(send_part(&witness, stream, 0, len));
+		CHECK_SEEN(names);
+		/* Beyond a gap, a later record that starts with a 1 looks like a broken hello. */
+		CHECK(!witness.unreadable ||
+		      (from[0] && bloom_tls_starts(stream + cut, len - cut, 0)));
+		CHECK(!witness.unremembered);
 	}
-	bloom_reader_reset(&witness.reader, 0);
-	CHECK_EQ(witness.reader.bytes, 0);
+	witness_stop(&witness);
 }
 
+/* A name beyond a gap is seen before those in the gap, so only the set of them is compared. */
 static void shuffle_pieces(test_context *test, const void *stream, u32 len, u16 port,
-			   const char *names)
+			   const char * const *names, const char *never)
 {
-	static struct witness witness;
 	u32 round, from, step;
 	u64 state = len;
 
+	begin(test, port);
 	for (round = 0; round < SCALED(10, 300); round++) {
-		connect_to(&witness, stream, port);
+		connect_to(&witness, port);
 		for (step = 0; step < 100; step++) {
 			from = random_below(&state, len);
-			send_part(&witness, from,
-				  min_t(u32, len, from + 1 + random_below(&state, 30)));
+			send_part(&witness, stream, from,
+				  min_t(u32, len, from + 1 + random_below(&state, 20)));
 		}
 		for (from = 0; from < len; from += 7)
-			send_part(&witness, from, min_t(u32, len, from + 7));
-		CHECK_MSG(!strcmp(witness.seen, names), "%s", witness.seen);
-		CHECK(!witness.seeker.unreadable && !bloom_reader_partial(&witness.reader));
+			send_part(&witness, stream, from, min_t(u32, len, from + 7));
+		for (step = 0; names[step]; step++)
+			CHECK_MSG(strstr(witness.seen, names[step]), "round %u saw %s", round,
+				  witness.seen);
+		CHECK_MSG(!strstr(witness.seen, never), "round %u saw %s", round, witness.seen);
+		CHECK_EQ(inspect(&witness).bytes, 96 * inspect(&witness).flows);
 	}
-	bloom_reader_reset(&witness.reader, 0);
+	witness_stop(&witness);
 }
 
 TEST(a_hello_cut_anywhere_gives_its_name)
 {
-	static const u32 record_sizes[] = { 16384, 100, 1 };
+	static const char * const names[] = { "bad.example ", NULL };
+	static const u32 record_sizes[] = { 16384, 101, 1 };
 	static u8 hello[4096];
 	u32 i, len;
 
 	for (i = 0; i < ARRAY_SIZE(record_sizes); i++) {
 		len = make_hello(hello, "bad.example", i < 2 ? SCALED(100, 1700) : 9,
 				 record_sizes[i]);
-		cut_everywhere(test, hello, len, 8443, "bad.example ");
-		shuffle_pieces(test, hello, len, 53, "bad.example ");
+		/* Five bytes follow the name, each perhaps in a record of its own. */
+		cut_everywhere(test, hello, len, len - (i < 2 ? 5 : 30), 8443, *names);
+		shuffle_pieces(test, hello, len, 443, names, " b");
 	}
 }
 
@@ -128,8 +97,8 @@ TEST(a_request_or_query_cut_anywhere_gives_its_name)
 	static const char query[] =
 		"\0\44id\1\0\0\2\0\0\0\0\0\0\3bad\4test\0\0\1\0\1\3a.b\300\20\0\1\0\1";
 
-	cut_everywhere(test, request, sizeof(request) - 1, 80, "bad.example/b?c ");
-	cut_everywhere(test, query, sizeof(query) - 1, 53, "bad.test a?b.test ");
+	cut_everywhere(test, request, strlen(request), strlen(request) - 4, 80, "bad.example/b?c ");
+	cut_everywhere(test, query, sizeof(query) - 1, sizeof(query) - 1, 53, "bad.test a?b.test ");
 }
 
 TEST(later_requests_are_found_after_bodies_and_tunnels)
@@ -137,30 +106,148 @@ TEST(later_requests_are_found_after_bodies_and_tunnels)
 	static const char requests[] =
 		"MKCOL /1 HTTP/1.1\nHost: a\n\n"
 		"POST /2 HTTP/1.1\r\nHost: a\r\nContent-Length: 25\r\n\r\nGET / HTTP/1.1\nHost: no\n\n"
-		"PUT http://b/3 HTTP/1.1\r\nHost: no\r\nTransfer-Encoding: chunked\r\n\r\n"
-		"a;x=1\r\nGET / HTTP\r\n0\r\nHost: no\r\n\r\n\r\n"
+		"\r\nPUT http://b/3 HTTP/1.1\r\nHost: no\r\nTransfer-Encoding: chunked\r\n\r\n"
+		"a;x=1\r\nGET / HTTP\r\n0\r\nHost: no\r\n\r\n"
 		"GET /4 HTTP/1.0\r\n\r\n"
-		"GET  /5  HTTP/1.1\r\nHost: c\r\nHost: d\r\nHostile: no\r\n\r\n"
+		"GET  /5  HTTP/1.1\r\nHostile: no\r\nHost: c\r\nHost: no\r\n\r\n"
 		"CONNECT e:443 HTTP/1.1\r\n\r\n";
+	static const char * const names[] = { "a/1 ", "a/2 ", "b/3 ", "c/5 ", "e ", "f ", NULL };
 	static u8 stream[1024];
 	u32 len = sizeof(requests) - 1;
 
 	memcpy(stream, requests, len);
 	len += make_hello(stream + len, "f", 0, 1000);
-	shuffle_pieces(test, stream, len, 3128, "a/1 a/2 b/3 c/5 d/5 e f ");
+	begin(test, 3128);
+	send_part(&witness, stream, 0, len);
+	CHECK_SEEN("a/1 a/2 b/3 c/5 e f ");
+	/* A piece of the body may be suspected for a while, but the other hosts never count. */
+	shuffle_pieces(test, stream, len, 3128, names, "no/5");
 }
 
-TEST(a_dropped_request_stays_listed_behind_later_ones)
+TEST(only_a_listed_message_and_what_follows_it_match)
 {
-	static const char requests[] =
-		"GET / HTTP/1.1\nHost: bad1\n\nGET / HTTP/1.1\nHost: good\n\n";
-	static struct witness witness;
+	struct headers answer;
 
-	connect_to(&witness, requests, 80);
-	CHECK(!send_part(&witness, 0, 20) && send_part(&witness, 20, 27));
-	CHECK(!send_part(&witness, 27, 54));
-	CHECK(send_part(&witness, 20, 54) && send_part(&witness, 26, 27));
-	bloom_reader_reset(&witness.reader, 0);
+	begin(test, 80);
+	CHECK(!send_text(&witness, 0, GOOD) && send_text(&witness, REQUEST, LISTED) == BAD);
+	CHECK(!send_text(&witness, 0, GOOD) && send_text(&witness, 2 * REQUEST, GOOD) == BAD);
+	CHECK(send_text(&witness, 3 * REQUEST, "GET / HTTP/1.1\nHost: odd1\n\n") == (BAD | ODD));
+	CHECK(send_at(&witness, 4 * REQUEST, NULL, 0, WITH_ACK) == (BAD | ODD));
+
+	answer = reversed(witness.headers);
+	CHECK(!witness_send(&witness, answer, "x", 1));
+	CHECK(witness.dissector.found.related == (BAD | ODD));
+	CHECK(!send_at(&witness, 4 * REQUEST, NULL, 0, WITH_RST));
+	CHECK(send_text(&witness, REQUEST, "GET"));
+
+	bloom_flows_sweep(witness.dissector.flows, 0, ODD);
+	CHECK(send_text(&witness, REQUEST, "GET") == BAD);
+	connect_to(&witness, 80);
+	CHECK(!send_text(&witness, 0, GOOD GOOD));
+
+	/* A counting rule matches once, and ports that are used again unseen start afresh. */
+	witness.dissector.once = BAD;
+	CHECK(send_text(&witness, 2 * REQUEST, LISTED) && !send_text(&witness, 3 * REQUEST, GOOD));
+	witness.dissector.once = 0;
+	CHECK(send_text(&witness, 4 * REQUEST, LISTED) && !send_text(&witness, 1 << 28, GOOD));
+	witness_stop(&witness);
+}
+
+TEST(reading_resumes_beyond_a_gap)
+{
+	static const u32 gaps[] = { 1, 5000, 1 << 20, 1 << 30 };
+	u32 i;
+
+	begin(test, 80);
+	for (i = 0; i < 2 * ARRAY_SIZE(gaps); i++) {
+		connect_to(&witness, 80);
+		CHECK(!send_text(&witness, 0, i % 2 ? GOOD : "GET /unfinished"));
+		CHECK(!send_text(&witness, 100 + gaps[i / 2], "GET / HTTP/1.1\nHo"));
+		CHECK(send_text(&witness, 117 + gaps[i / 2], "st: bad1\n\n"));
+		/* The repeat shows that the gap will stay. */
+		CHECK(send_text(&witness, 117 + gaps[i / 2], "st: bad1\n\n"));
+		CHECK(witness.dissector.found.listed == BAD);
+	}
+
+	/* A request in the gap is read when it comes, and passes if it is innocent. */
+	connect_to(&witness, 80);
+	CHECK(send_text(&witness, REQUEST, LISTED) && !send_text(&witness, 0, GOOD));
+	CHECK(send_text(&witness, REQUEST, LISTED) && witness.dissector.found.listed);
+	connect_to(&witness, 80);
+	CHECK(!send_text(&witness, 1 << 20, GOOD) && send_text(&witness, 0, LISTED));
+
+	/* More gaps than readers cost the oldest. */
+	connect_to(&witness, 80);
+	for (i = 1; i < 40; i += 2)
+		CHECK(!send_text(&witness, i * REQUEST, GOOD));
+	CHECK(send_text(&witness, 41 * REQUEST, LISTED) && witness.unreadable == BLOOM_MATCH_HTTP);
+	witness_stop(&witness);
+}
+
+TEST(a_request_in_a_body_is_not_one)
+{
+	static const char post[] = "POST / HTTP/1.1\nHost: good\nContent-Length: 27\n\n";
+	static const char huge[] = "PUT / HTTP/1.1\nHost: good\nContent-Length: 5000000000\n\n";
+	u32 len = strlen(post);
+	u64 at;
+
+	begin(test, 80);
+	CHECK(!send_text(&witness, 0, post) && !send_text(&witness, len, LISTED));
+	CHECK(!send_text(&witness, len, LISTED) && send_text(&witness, len + REQUEST, LISTED));
+
+	/* A body that overtakes its headers is only suspected, until they come. */
+	connect_to(&witness, 80);
+	CHECK(send_text(&witness, len, LISTED) && !witness.dissector.found.listed);
+	CHECK(!send_text(&witness, 0, post) && !send_text(&witness, len, LISTED));
+
+	connect_to(&witness, 80);
+	CHECK(!send_text(&witness, 0, huge));
+	for (at = 0; at < 5000000000ULL; at += BLOOM_MAX_SKIP / 2)
+		CHECK(!send_text(&witness, strlen(huge) + at, LISTED));
+	CHECK(send_text(&witness, strlen(huge) + 5000000000ULL, LISTED));
+	witness_stop(&witness);
+}
+
+TEST(only_a_client_is_read)
+{
+	static const struct {
+		u16 source_port, port;
+		enum bloom_role tracked;
+		bool read;
+	} old[] = {
+		{ 40000, 7000, BLOOM_ROLE_UNKNOWN, true }, { 7000, 40000 },
+		{ 2000, 8080, BLOOM_ROLE_UNKNOWN, true }, { 8080, 2000 }, { 40000, 50000 },
+		{ 80, 40000, BLOOM_ROLE_CLIENT, true }, { 40000, 80, BLOOM_ROLE_SERVER },
+	};
+	struct headers answer;
+	u32 i;
+
+	/* The handshake outranks the ports, even on a hook that sees only the server's half. */
+	for (i = 0; i < 2; i++) {
+		CHECK(witness_start(&witness, 1 << 20));
+		witness.headers.source_port = 80;
+		witness.headers.port = 40000;
+		if (i)
+			connect_to(&witness, 40000);
+		answer = reversed(witness.headers);
+		answer.flags |= WITH_SYN;
+		answer.ack = START;
+		witness_send(&witness, answer, NULL, 0);
+		answer.flags = WITH_ACK;
+		CHECK(!witness_send(&witness, answer, LISTED, REQUEST));
+		witness.now = 7000;
+		CHECK(!witness_send(&witness, answer, LISTED, REQUEST) && !witness.seen[0]);
+		CHECK(send_text(&witness, 0, LISTED));
+	}
+	for (i = 0; i < ARRAY_SIZE(old); i++) {
+		CHECK(witness_start(&witness, 1 << 20));
+		witness.headers.source_port = old[i].source_port;
+		witness.headers.port = old[i].port;
+		witness.tracked = old[i].tracked;
+		CHECK(!send_text(&witness, 0, "the end of something"));
+		CHECK_MSG(!!send_text(&witness, 20, LISTED) == old[i].read, "case %u", i);
+	}
+	witness_stop(&witness);
 }
 
 TEST(other_protocols_pass_and_broken_ones_are_counted)
@@ -172,62 +259,61 @@ TEST(other_protocols_pass_and_broken_ones_are_counted)
 		{ "SSH-2.0-OpenSSH_9.2\r\n" },
 		{ "EHLO bad.example\r\n" },
 		{ "GET key\r\n" },
+		{ "GET http://bad.example/ HTTP/1.1\" 200\n" },
 		{ "\26\3\3\1\1\2server's hello" },
 		{ "\26\3\1\1\1\1\377\377\377", BLOOM_MATCH_TLS },
 		{ "GET http://[x/ HTTP/1.1\n\n", BLOOM_MATCH_HTTP },
 	};
-	static struct witness witness;
-	u32 i;
+	static u8 hello[200];
+	u32 len = make_hello(hello, "bad.example", 0, 1000), i;
 
+	begin(test, 25);
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		connect_to(&witness, cases[i].stream, 25);
-		CHECK(!send_part(&witness, 0, strlen(cases[i].stream)));
-		CHECK_MSG(witness.seeker.unreadable == cases[i].unreadable && !witness.seen[0] &&
-			  !bloom_reader_partial(&witness.reader), "case %u", i);
+		connect_to(&witness, 25);
+		CHECK(!send_text(&witness, 0, cases[i].stream));
+		CHECK_MSG(witness.unreadable == cases[i].unreadable && !witness.seen[0] &&
+			  inspect(&witness).bytes == 96, "case %u", i);
 	}
-	bloom_reader_reset(&witness.reader, 0);
-}
 
-TEST(early_bytes_are_refused_beyond_a_bound)
-{
-	static struct witness witness;
-	static u8 stream[1000];
-	u32 at;
-
-	connect_to(&witness, stream, 443);
-	for (at = 2; !witness.seeker.refused; at += 2) {
-		CHECK(at < sizeof(stream));
-		send_part(&witness, at, at + 1);
-	}
-	CHECK(at > 200);
-
-	connect_to(&witness, stream, 443);
-	witness.seeker.frugal = true;
-	send_part(&witness, 1, 2);
-	CHECK(witness.seeker.refused && !witness.reader.bytes);
+	/* A hello may follow padding or a preamble, but an upload is not searched to its end. */
+	connect_to(&witness, 25);
+	CHECK(!send_at(&witness, 0, "\0", 2, WITH_ACK) && send_part(&witness, hello, 0, len));
+	connect_to(&witness, 25);
+	CHECK(!send_text(&witness, 0, "STARTTLS\r\n") &&
+	      send_at(&witness, 10, hello, len, WITH_ACK));
+	connect_to(&witness, 25);
+	CHECK(!send_text(&witness, 0, "a file\n") && !send_text(&witness, 3000, LISTED));
+	witness_stop(&witness);
 }
 
 TEST(a_name_beyond_its_bound_is_unreadable)
 {
-	static struct witness witness;
 	static char name[BLOOM_MAX_HOST + 2];
-	static u8 stream[600];
+	static u8 stream[BLOOM_MAX_TARGET + 100];
 	u32 at;
 
 	memset(name, 'a', BLOOM_MAX_HOST + 1);
-	connect_to(&witness, stream, 443);
-	send_part(&witness, 0, make_hello(stream, name, 0, 1000));
-	CHECK(witness.seeker.unreadable == BLOOM_MATCH_TLS && !witness.seen[0]);
+	begin(test, 443);
+	send_part(&witness, stream, 0, make_hello(stream, name, 0, 1000));
+	CHECK(witness.unreadable == BLOOM_MATCH_TLS && !witness.seen[0]);
 
 	memset(stream, 0, sizeof(stream));
 	put_number(stream, 400, 2);
 	stream[7] = 1;
 	for (at = 14; at < 14 + 5 * 64; at += 64)
 		stream[at] = 63;
-	connect_to(&witness, stream, 53);
-	send_part(&witness, 0, 402);
-	CHECK(witness.seeker.unreadable == BLOOM_MATCH_DNS && !witness.seen[0]);
-	bloom_reader_reset(&witness.reader, 0);
+	connect_to(&witness, 53);
+	send_part(&witness, stream, 0, 402);
+	CHECK(witness.unreadable == BLOOM_MATCH_DNS && !witness.seen[0]);
+
+	/* A long target is cut, and its host is read even if its first segment comes last. */
+	memset(stream, 'a', sizeof(stream));
+	memcpy(stream, "GET /", 5);
+	memcpy(stream + sizeof(stream) - (REQUEST - 5), &LISTED[5], REQUEST - 5);
+	connect_to(&witness, 80);
+	CHECK(!send_part(&witness, stream, 1000, sizeof(stream)));
+	CHECK(send_part(&witness, stream, 0, 1000) && witness.unreadable == BLOOM_MATCH_HTTP);
+	witness_stop(&witness);
 }
 
 /* The sanitizers judge. */
@@ -237,12 +323,12 @@ TEST(damaged_messages_are_safe)
 		"PUT /x HTTP/1.1\nHost: bad.a\nTransfer-Encoding: c\n\n1\nx\n0\n\n";
 	static const char query[] =
 		"\0\36id\1\0\0\2\0\0\0\0\0\0\3bad\0\0\1\0\1\1a\300\14\0\1\0\1\0";
-	static struct witness witness;
 	u32 round, len, named = 0, i;
 	static u8 stream[400];
 	u64 state = 1;
 
-	for (round = 0; round < SCALED(3000, 300000); round++) {
+	begin(test, 80);
+	for (round = 0; round < SCALED(1000, 100000); round++) {
 		len = round % 3 == 1 ? sizeof(request) - 1 : sizeof(query) - 1;
 		if (round % 3)
 			memcpy(stream, round % 3 == 1 ? request : query, len);
@@ -250,20 +336,22 @@ TEST(damaged_messages_are_safe)
 			len = make_hello(stream, "bad.a", 3, 40);
 		for (i = 0; i < 3; i++)
 			stream[random_below(&state, len)] = next_random(&state) >> 56 >> i * 3;
-		connect_to(&witness, stream, round % 3 == 2 ? 53 : 80);
-		send_part(&witness, 0, len);
+		connect_to(&witness, round % 3 == 2 ? 53 : 80);
+		send_part(&witness, stream, 0, len);
 		named += !!witness.seen[0];
 	}
-	bloom_reader_reset(&witness.reader, 0);
-	CHECK(named > round / 10 && !witness.reader.bytes);
+	witness_stop(&witness);
+	CHECK(named > round / 10);
 }
 
 SUITE("readers",
 	CASE(a_hello_cut_anywhere_gives_its_name),
 	CASE(a_request_or_query_cut_anywhere_gives_its_name),
 	CASE(later_requests_are_found_after_bodies_and_tunnels),
-	CASE(a_dropped_request_stays_listed_behind_later_ones),
+	CASE(only_a_listed_message_and_what_follows_it_match),
+	CASE(reading_resumes_beyond_a_gap),
+	CASE(a_request_in_a_body_is_not_one),
+	CASE(only_a_client_is_read),
 	CASE(other_protocols_pass_and_broken_ones_are_counted),
-	CASE(early_bytes_are_refused_beyond_a_bound),
 	CASE(a_name_beyond_its_bound_is_unreadable),
 	CASE(damaged_messages_are_safe));

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "model/check.h"
-#include "shared/wire/quic_crypto.h"
-#include "shared/wire/reader.h"
+#include "model/witness.h"
 
 static size_t from_hex(u8 *bytes, const char *hex)
 {
@@ -99,37 +98,37 @@ static size_t rfc9001_value(test_context *test, const char *name, u8 *bytes)
 	return len;
 }
 
-static bool is_example_com(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
-			   const struct bloom_query *query)
-{
-	return len == 11 && !memcmp(text, "example.com", len);
-}
-
 TEST(quic_initials_open_as_in_rfc_9001)
 {
-	u8 bytes[1300];
-	struct bloom_segment segment = { .head = bytes };
-	struct bloom_reader reader = {};
-	struct bloom_quic_keys keys;
-	struct bloom_seeker seeker;
-	size_t at;
+	static struct bloom_quic_cipher cipher;
+	static struct witness witness;
+	struct bloom_cid cid = {};
+	u8 bytes[1300], sealed[300];
+	size_t len, header_len;
 
-	bloom_quic_derive(&keys, BLOOM_QUIC_V1, bytes, rfc9001_value(test, "dcid", bytes));
-	CHECK(!memcmp(keys.key, bytes, rfc9001_value(test, "client_key", bytes)));
-	CHECK(!memcmp(keys.iv, bytes, rfc9001_value(test, "client_iv", bytes)));
-	CHECK(!memcmp(keys.hp, bytes, rfc9001_value(test, "client_hp", bytes)));
+	cid.len = rfc9001_value(test, "dcid", cid.bytes);
+	bloom_quic_cipher_init(&cipher, BLOOM_QUIC_V1, &cid, BLOOM_ROLE_CLIENT);
+	CHECK(!memcmp(cipher.keys.key, bytes, rfc9001_value(test, "client_key", bytes)));
+	CHECK(!memcmp(cipher.keys.iv, bytes, rfc9001_value(test, "client_iv", bytes)));
+	CHECK(!memcmp(cipher.keys.hp, bytes, rfc9001_value(test, "client_hp", bytes)));
+
+	bloom_quic_cipher_init(&cipher, BLOOM_QUIC_V1, &cid, BLOOM_ROLE_SERVER);
+	header_len = rfc9001_value(test, "server_header_plain", sealed);
+	len = header_len + rfc9001_value(test, "server_payload", sealed + header_len);
+	bloom_quic_seal(&cipher, sealed, header_len - 2, len + BLOOM_QUIC_TAG, 1);
+	CHECK(!memcmp(sealed, bytes, rfc9001_value(test, "server_packet", bytes)));
 
 	/* Any changed bit makes it inauthentic; the last round changes none. */
-	segment.len = rfc9001_value(test, "client_packet", bytes);
-	segment.head_len = segment.len;
-	for (at = 0; at <= segment.len; at++) {
-		seeker = (struct bloom_seeker){ is_example_com, BLOOM_MATCH_QUIC };
+	CHECK(witness_start(&witness, 1 << 20));
+	witness.headers.udp = true;
+	len = rfc9001_value(test, "client_packet", bytes);
+	for (size_t at = 0; at <= len; at++) {
 		bytes[at] ^= 1 << at % 8;
-		bloom_reader_quic(&reader, &segment, &seeker);
+		witness_send(&witness, witness.headers, bytes, len);
 		bytes[at] ^= 1 << at % 8;
-		CHECK_EQ(seeker.listed, at < segment.len ? 0 : BLOOM_MATCH_QUIC);
+		CHECK(!strcmp(witness.seen, at < len ? "" : "example.com "));
 	}
-	bloom_reader_reset(&reader, 0);
+	witness_stop(&witness);
 }
 
 SUITE("vectors",

@@ -5,12 +5,13 @@
  *	inject replay CAPTURE...
  *	inject flood COUNT SOURCES	the first halves of hellos, from 198.51.100.2 upwards
  *	inject blocked COUNT		both halves of hellos for bad.example
+ *	inject open COUNT		an unlisted request on each of as many connections
  *	inject options			a query for bad.example behind IPv6 extension headers
  */
 #include <err.h>
 #include <pcap/pcap.h>
 
-#include "model/hello.h"
+#include "model/packets.h"
 
 static u8 frame[16384];
 static pcap_t *link_up;
@@ -22,17 +23,6 @@ static void send_frame(size_t len)
 	memcpy(frame, router, sizeof(router));
 	if (pcap_inject(link_up, frame, len) < 0)
 		errx(1, "%s", pcap_geterr(link_up));
-}
-
-static void seal_ipv4(u8 *ip)
-{
-	u32 sum = 0, i;
-
-	put_number(ip + 10, 0, 2);
-	for (i = 0; i < 4U * (*ip & 15); i += 2)
-		sum += get_unaligned_be16(ip + i);
-	sum = (u16)sum + (sum >> 16);
-	put_number(ip + 10, ~(sum + (sum >> 16)), 2);
 }
 
 /* Without their VLAN tags, and with the checksums that a network card would have made. */
@@ -55,25 +45,40 @@ static void replay(const char *path)
 	}
 }
 
-static void flood(u32 count, u32 sources, bool whole)
+static struct headers connection(u32 number, u32 sources)
 {
-	u8 *ip = put_number(frame + 12, 0x0800, 2), *tcp = ip + 20;
-	u8 hello[256];
-	u32 len = make_hello(hello, "bad.example", 101, 16384) / 2, half, i;
+	return (struct headers){
+		.source = 0xc6336402 + (number % sources << 8),
+		.destination = 0xcb007142 + number / 30000,
+		.source_port = 32768 + number % 30000,
+		.port = 444,
+		.flags = WITH_ACK,
+	};
+}
 
-	put_number(ip, 0x4500 << 16 | (40 + len), 4);
-	put_number(ip + 8, 64 << 8 | 6, 2);
-	put_number(ip + 16, 0xcb007142, 4);
-	put_number(tcp + 12, 0x5018, 2);
-	for (i = 0; i < count; i++) {
-		put_number(ip + 12, 0xc6336402 + (i % sources << 8), 4);
-		put_number(tcp, (1 + i % 30000) << 16 | 444, 4);
-		seal_ipv4(ip);
-		for (half = 0; half <= whole; half++) {
-			put_number(tcp + 4, half * len, 4);
-			memcpy(tcp + 20, hello + half * len, len);
-			send_frame(14 + 40 + len);
-		}
+/* Sends the first @parts halves of a hello on each of @count connections. */
+static void flood(u32 count, u32 sources, u32 parts)
+{
+	u8 *ip = put_number(frame + 12, 0x0800, 2), hello[256];
+	u32 len = make_hello(hello, "bad.example", 101, 16384) / 2;
+
+	for (u32 i = 0; i < count; i++) {
+		struct headers headers = connection(i, sources);
+
+		for (; headers.seq < parts * len; headers.seq += len)
+			send_frame(14 + make_packet(ip, &headers, hello + headers.seq, len));
+	}
+}
+
+static void open_connections(u32 count)
+{
+	static const char request[] = "GET / HTTP/1.1\nHost: good.example\n\n";
+	u8 *ip = put_number(frame + 12, 0x0800, 2);
+
+	for (u32 i = 0; i < count; i++) {
+		struct headers headers = connection(i, 1);
+
+		send_frame(14 + make_packet(ip, &headers, request, strlen(request)));
 	}
 }
 
@@ -103,9 +108,11 @@ int main(int argc, char **argv)
 	if (!link_up)
 		errx(1, "%s", message);
 	if (!strcmp(argv[1], "flood") && argc == 4)
-		flood(atoi(argv[2]), atoi(argv[3]), false);
+		flood(atoi(argv[2]), atoi(argv[3]), 1);
 	else if (!strcmp(argv[1], "blocked") && argc == 3)
-		flood(atoi(argv[2]), 1, true);
+		flood(atoi(argv[2]), 1, 2);
+	else if (!strcmp(argv[1], "open") && argc == 3)
+		open_connections(atoi(argv[2]));
 	else if (!strcmp(argv[1], "options"))
 		query_with_options();
 	for (i = 2; !strcmp(argv[1], "replay") && i < argc; i++)

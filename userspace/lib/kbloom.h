@@ -325,6 +325,41 @@ int kbloom_rule_next(struct bloom_rule_spec *rule);
 
 int kbloom_inspection(struct bloom_inspection *inspection);
 
+/* Captures. A scanner finds the names in captured frames, as a rule would in live ones. */
+
+struct kbloom_scanner;
+
+/**
+ * struct kbloom_sighting - a name that a client asked for
+ * @protocol: where it was found
+ * @name: the name or URL as one word of visible ASCII, with other bytes as %XX
+ * @verdict: what the list says of it
+ */
+struct kbloom_sighting {
+	enum bloom_packet_match protocol;
+	const char *name;
+	enum bloom_verdict verdict;
+};
+
+/* What became of a frame. */
+enum kbloom_frame {
+	KBLOOM_FRAME_READ,		/* whether or not it had a name */
+	KBLOOM_FRAME_UNREADABLE,	/* looks like DNS, HTTP, TLS or QUIC */
+	KBLOOM_FRAME_CUT,		/* shorter than its headers say */
+	KBLOOM_FRAME_UNKNOWN,		/* may carry IP, in a way that is unknown or encrypted */
+	KBLOOM_FRAME_OUTCOMES
+};
+
+/* @link is a DLT_ value of libpcap; one that is not known gives -EPROTONOSUPPORT. */
+int kbloom_scanner_new(struct kbloom_scanner **scanner, struct kbloom *list, int link,
+		       void (*report)(void *context, const struct kbloom_sighting *sighting),
+		       void *context);
+
+/* Takes the next frame and the time of its capture. Returns an enum kbloom_frame. */
+int kbloom_scanner_frame(struct kbloom_scanner *scanner, const void *frame, size_t len,
+			 __u32 seconds);
+void kbloom_scanner_free(struct kbloom_scanner *scanner);
+
 /*
  * A namespace's filters, lists and rules, in a folder. These calls go on after
  * damage to one of them, and give @report, which may be NULL, a line about each.

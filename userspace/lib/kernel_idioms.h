@@ -17,6 +17,7 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef unsigned long long u64;
+typedef __s16 s16;
 typedef __s32 s32;
 typedef long long s64;
 

@@ -6,6 +6,7 @@
 #ifndef KBLOOM_PORT_H
 #define KBLOOM_PORT_H
 
+#include <netinet/in.h>
 #include <nettle/aes.h>
 #include <sodium/crypto_hash_sha256.h>
 #include <time.h>
@@ -14,6 +15,7 @@
 #include <xxhash.h>
 
 #include "kernel_idioms.h"
+#include "kernel_lists.h"
 #include <linux/bloom_types.h>
 #include "core/simd_level.h"
 

@@ -11,8 +11,10 @@ int kbloom_rule_add(struct bloom_rule_spec *rule)
 	if (ret == -ENOSPC)
 		return kb_fail(ret, "a namespace has at most %d rules", BLOOM_MAX_RULES);
 	if (ret == -ENOPKG)
-		return kb_fail(ret,
-			       "the kernel lacks nf_reject_ipv4 and 6, which reject needs, or nf_defrag_ipv4 and 6, which names need");
+		return kb_fail(ret, "the kernel lacks nf_reject_ipv4 and 6, which reject needs");
+	if (ret == -EMLINK)
+		return kb_fail(ret, "a namespace's rules look names up in at most %d lists",
+			       BLOOM_MAX_NAME_LISTS);
 	if (ret == -EINVAL && bloom_name_valid(rule->list))
 		return kb_fail(
 			ret, "the rule has an invalid hook, match, action, mark or interface name");

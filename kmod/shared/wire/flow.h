@@ -1,69 +1,191 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Which packets get a reader. The module and "scan" each keep them in a table of their own. */
+/*
+ * The table of flows. A flow is 96 bytes that say which end of a connection is the client, where
+ * its next message starts and which lists have its names. Only while a message is unfinished does a
+ * flow also have a "partial", which holds the readers and their bytes.
+ *
+ * The memory of a flow is charged to its client: an IPv4 address, or an IPv6 /64. A client that
+ * has too much makes room by forgetting its own oldest state, and never another's. When that is not
+ * enough, the packet is still read as far as it goes by itself.
+ *
+ * Flows are found under RCU. They are changed during a "visit", which holds the lock of the
+ * client's account, from bloom_flow_open() to bloom_flow_close(). Visits do not nest.
+ */
 #ifndef BLOOM_WIRE_FLOW_H
 #define BLOOM_WIRE_FLOW_H
 
-#include "reader.h"
+#include "reassembly.h"
 
-/* One direction of a connection. @connection is zero for TCP, and odd for QUIC. */
-struct bloom_flow_key {
-	struct bloom_addr source;
-	struct bloom_addr destination;
-	u16 source_port;
-	u16 port;
-	u32 connection;
+enum bloom_flow_kind {
+	BLOOM_FLOW_TCP,
+	BLOOM_FLOW_QUIC,	/* one connection, known by the id that its client chose */
+	BLOOM_FLOW_QUIC_PATH,	/* the addresses and ports of a listed one, for short headers */
+	BLOOM_FLOW_FRAGMENTS,	/* one datagram, with its id in place of the ports */
 };
 
-#define BLOOM_TCP_HEADER 20
-#define BLOOM_UDP_HEADER 8
+#define BLOOM_TAG_KIND		3U
+#define BLOOM_TAG_IPV6		4U
+#define BLOOM_TAG_ID_SHIFT	3
 
-/* Reads a TCP or UDP header into @segment and @key. Returns its length, or zero if that is bad. */
-static inline u32 bloom_read_transport(const u8 *header, struct bloom_segment *segment,
-				       struct bloom_flow_key *key)
+/**
+ * struct bloom_flow_key - what tells one flow from another
+ * @addr: the addresses of its two ends
+ * @port: their ports
+ * @tag: from bloom_flow_tag()
+ */
+struct bloom_flow_key {
+	struct bloom_addr addr[2];
+	u16 port[2];
+	u32 tag;
+};
+
+enum bloom_flow_flag {
+	BLOOM_FLOW_CLIENT = 1,		/* as a number, the end of the key that is the client */
+	BLOOM_FLOW_ESTABLISHED = 2,	/* The connection is in use, and may idle for long. */
+	BLOOM_FLOW_CLIENT_FIN = 4,
+	BLOOM_FLOW_SERVER_FIN = 8,
+};
+
+/**
+ * struct bloom_flow - a connection
+ * @chain: the next in its bucket
+ * @key: never changes
+ * @listed: as in struct bloom_reassembly; may be read without the lock
+ * @partial: NULL, or all of its state while a message is unfinished
+ * @start: as in its first reader
+ * @next: as in its first reader
+ * @since: as in struct bloom_reassembly
+ * @used: when its last packet came, in seconds; may be written without the lock
+ * @flags: enum bloom_flow_flag; may be read without the lock
+ * @progress: its first reader's state and protocol; see bloom_flow_state()
+ * @age: in its account, oldest first
+ * @rcu: for freeing it
+ */
+struct bloom_flow {
+	struct bloom_flow __rcu *chain;
+	struct bloom_flow_key key;
+	u64 listed;
+	struct bloom_partial *partial;
+	u32 start;
+	u32 next;
+	u32 since;
+	u16 used;
+	u8 flags;
+	u8 progress;
+	union {
+		struct list_head age;
+		struct rcu_head rcu;
+	};
+};
+
+/**
+ * struct bloom_partial - the whole state of a flow
+ * @age: in its account, least recently used first
+ * @flow: its owner
+ * @bytes: what the account pays for it
+ * @datagram_len: for fragments, the datagram's length once the last has come
+ * @reassembly: the readers and their bytes
+ * @next_number: for QUIC, the packet number after the highest one seen
+ * @original: for QUIC, the id from which the keys derive
+ */
+struct bloom_partial {
+	struct list_head age;
+	struct bloom_flow *flow;
+	u32 bytes;
+	u32 datagram_len;
+	struct bloom_reassembly reassembly;
+	u64 next_number;
+	struct bloom_cid original;
+};
+
+/**
+ * struct bloom_visit - access to one flow, which need not exist yet
+ * @dissector: the caller
+ * @key: of the flow
+ * @account: of its client, which is locked
+ * @flow: NULL if it does not exist
+ * @partial: its state, to read and change; zeroed if it does not exist
+ * @flags: its flags, to read and change
+ * @now: the time in seconds
+ * @local: what @partial points to between messages, so that most packets allocate nothing
+ */
+struct bloom_visit {
+	struct bloom_dissector *dissector;
+	const struct bloom_flow_key *key;
+	struct bloom_account *account;
+	struct bloom_flow *flow;
+	struct bloom_partial *partial;
+	u8 flags;
+	u32 now;
+	struct bloom_partial local;
+};
+
+/* These may sleep. @limit is the memory for flows, beside the bloom_flows_size() of the table. */
+size_t bloom_flows_size(size_t limit);
+struct bloom_flows *bloom_flows_create(size_t limit);
+void bloom_flows_destroy(struct bloom_flows *flows);
+
+/* Frees what has been idle for too long, and takes @lists from the others. May sleep. */
+void bloom_flows_sweep(struct bloom_flows *flows, u32 now, u64 lists);
+
+/* Fills in the flows, the bytes and the forgotten messages. */
+void bloom_flows_describe(const struct bloom_flows *flows, struct bloom_inspection *inspection);
+
+/* Whether there is any BLOOM_FLOW_QUIC_PATH, without which short headers need no lookup. */
+bool bloom_flows_have_paths(const struct bloom_flows *flows);
+
+/* A seeded hash of a QUIC connection id. */
+u32 bloom_flows_hash_cid(const struct bloom_flows *flows, const struct bloom_cid *cid);
+
+struct bloom_flow *bloom_flow_find(const struct bloom_flows *flows,
+				   const struct bloom_flow_key *key);
+
+/* @client is the end of @key that is the client. @key must last until the visit is closed. */
+void bloom_flow_open(struct bloom_visit *visit, struct bloom_dissector *dissector,
+		     const struct bloom_flow_key *key, unsigned int client, u32 now);
+
+/* Starts the visited flow anew, with a reader that waits for the byte at @start. */
+void bloom_flow_restart(struct bloom_visit *visit, u32 start);
+
+/* With @keep, saves the flow as far as there is room. Otherwise removes it. */
+void bloom_flow_close(struct bloom_visit *visit, bool keep);
+
+static inline u32 bloom_flow_tag(enum bloom_flow_kind kind, const struct bloom_packet *packet,
+				 u32 id)
 {
-	key->source_port = get_unaligned_be16(header);
-	key->port = get_unaligned_be16(header + 2);
-	key->connection = 0;
-	segment->port = key->port;
-	if (!segment->tcp)
-		return BLOOM_UDP_HEADER;
-	/* SYN without ACK. */
-	segment->syn = (header[13] & 0x12) == 0x02;
-	segment->seq = get_unaligned_be32(header + 4) + (header[13] >> 1 & 1);
-	return header[12] >> 4 < 5 ? 0 : 4 * (header[12] >> 4);
+	return kind | (packet->ipv6 ? BLOOM_TAG_IPV6 : 0) | id << BLOOM_TAG_ID_SHIFT;
 }
 
-/* Reads what needs no reader. Returns whether @segment needs that of @key, which it completes. */
-static inline bool bloom_flow_concerns(const struct bloom_segment *segment,
-				       struct bloom_flow_key *key, struct bloom_seeker *seeker)
+/* Makes the key in which the sender of @packet is the end @sender. */
+static __always_inline void bloom_flow_key_from(struct bloom_flow_key *key,
+						const struct bloom_packet *packet,
+						unsigned int sender, u32 tag)
 {
-	bool dns = seeker->protocols & BLOOM_MATCH_DNS && segment->port == BLOOM_DNS_PORT;
-	u64 id;
-
-	if (segment->tcp)
-		return (segment->len || segment->syn) &&
-		       (dns || seeker->protocols & (BLOOM_MATCH_HTTP | BLOOM_MATCH_TLS));
-	if (dns)
-		bloom_read_dns(segment, seeker);
-	if (!(seeker->protocols & BLOOM_MATCH_QUIC) || !bloom_quic_sniff(segment, &id))
-		return false;
-	key->connection = id | 1;
-	return true;
+	key->addr[sender] = packet->source;
+	key->addr[!sender] = packet->destination;
+	key->port[sender] = packet->source_port;
+	key->port[!sender] = packet->port;
+	key->tag = tag;
 }
 
-/* Whether such a segment is worth a new reader, which starts at segment->seq. */
-static inline bool bloom_flow_opens(const struct bloom_segment *segment)
+/* Returns the sender's end in a key that both directions of a connection share. */
+static __always_inline unsigned int bloom_flow_sender(const struct bloom_packet *packet)
 {
-	return !segment->tcp || segment->syn || bloom_sniff(segment);
+	if (likely(packet->source_port != packet->port))
+		return packet->source_port < packet->port;
+	return bloom_addr_less(packet->source, packet->destination);
 }
 
-static inline void bloom_flow_read(struct bloom_reader *reader, const struct bloom_segment *segment,
-				   struct bloom_seeker *seeker)
+/* A protocol is a bit above those of the addresses, so a reader's state fits below it. */
+static inline enum bloom_reader_state bloom_flow_state(const struct bloom_flow *flow)
 {
-	if (segment->tcp)
-		bloom_reader_tcp(reader, segment, seeker);
-	else
-		bloom_reader_quic(reader, segment, seeker);
+	return READ_ONCE(flow->progress) & ~BLOOM_MATCH_NAMES;
+}
+
+static inline void bloom_flow_touch(struct bloom_flow *flow, u32 now)
+{
+	if (READ_ONCE(flow->used) != (u16)now)
+		WRITE_ONCE(flow->used, now);
 }
 
 #endif /* BLOOM_WIRE_FLOW_H */

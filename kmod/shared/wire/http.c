@@ -1,33 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * HTTP/1 requests (RFC 9112). The reader's text is the target and then the host.
- * Bodies are skipped by their length, to find the next request. What servers
+ * HTTP/1 requests (RFC 9112). The reader's text is the target and then the host, until the two are
+ * reported as a URL. Bodies are skipped by their length, to find the next request. What servers
  * commonly let pass, such as bare line feeds and doubled blanks, passes here.
  */
-#include "parsers.h"
+#include "reader.h"
 
 #define MAX_METHOD	24
 #define MAX_AUTHORITY	(3 * BLOOM_MAX_HOST + 8)
-#define MAX_SKIP	(1U << 30)	/* sequence numbers tell no longer distance */
+#define MAX_LENGTH	(1ULL << 56)	/* of a body; one more digit cannot overflow */
+#define SCHEME		"http://"
+#define VERSION_PREFIX	"HTTP/1."
 
 enum state {
 	METHOD,
 	TARGET,
 	VERSION,
+	VERSION_END,
 	HEADER_NAME,
-	HEADER_VALUE,
+	HOST_VALUE,
+	LENGTH_VALUE,
 	SKIP_HEADER,
+	BODY,
 	CHUNK_SIZE,
 	CHUNK_EXTENSION,
 	CHUNK_END,
 	TRAILER,
 };
 
+/* What follows the headers. */
+enum framing { SIZED_BODY, CHUNKED_BODY, TUNNEL };
+
 enum header { HOST, CONTENT_LENGTH, TRANSFER_ENCODING, HEADERS };
 
-static const char * const headers[HEADERS] = { "host:", "content-length:", "transfer-encoding:" };
+static const char headers[HEADERS][20] = { "host:", "content-length:", "transfer-encoding:" };
 
-bool bloom_http_starts(const u8 *data, u32 len)
+bool bloom_http_starts(const u8 *data, u32 len, u16 port)
 {
 	static const char methods[][10] = {
 		"GET ", "POST ", "HEAD ", "PUT ", "CONNECT ", "DELETE ", "OPTIONS ", "PATCH ",
@@ -46,15 +54,25 @@ bool bloom_http_starts(const u8 *data, u32 len)
 	return false;
 }
 
-static bool blank(u8 c)
+static bool is_blank(u8 c)
 {
 	return c == ' ' || c == '\t' || c == '\r';
 }
 
-/* Until its version has come, a first request may be some other protocol's. */
+/* Returns how many bytes come before the first blank or control character. */
+static u32 word_len(const u8 *data, u32 len)
+{
+	u32 n = 0;
+
+	while (n < len && data[n] > ' ')
+		n++;
+	return n;
+}
+
+/* Until its first line has ended, a message may be some other protocol's. */
 static u32 malformed(struct bloom_reader *reader)
 {
-	bloom_reader_give_up(reader, reader->http.state > VERSION);
+	bloom_reader_give_up(reader, reader->http.state > VERSION_END);
 	return 1;
 }
 
@@ -63,35 +81,37 @@ static void enter(struct bloom_http *http, enum state state)
 	http->state = state;
 	http->matched = 0;
 	http->number = 0;
-	http->candidates = (1 << HEADERS) - 1;
+	http->header = 0;
 }
 
-static u32 read_method(struct bloom_reader *reader, u8 c)
+static u32 read_method(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_http *http = &reader->http;
+	u32 n;
 
-	if (!http->matched && (c == '\r' || c == '\n'))
-		return 1;
-	if (http->matched && c == ' ') {
-		http->connect &= http->matched == 7;
-		enter(http, TARGET);
+	/* Some clients end a body with an empty line. */
+	if (!http->matched && (*data == '\r' || *data == '\n')) {
+		bloom_reader_end_message(reader);
 		return 1;
 	}
-	if (((u8)(c - 'A') >= 26 && c != '-' && c != '_') || http->matched == MAX_METHOD)
-		return malformed(reader);
-	reader->state = BLOOM_READER_BUSY;
-	http->connect = (!http->matched || http->connect) && http->matched < 7 &&
-			c == "CONNECT"[http->matched];
-	http->matched++;
-	return 1;
+	for (n = 0; n < len && (data[n] != ' ' || !http->matched); n++) {
+		if (((u8)(data[n] - 'A') >= 26 && data[n] != '-' && data[n] != '_') ||
+		    http->matched++ == MAX_METHOD)
+			return malformed(reader);
+		http->number = http->number << 8 | data[n];
+	}
+	if (n == len)
+		return n;
+	if (http->number == get_unaligned_be64("\0CONNECT"))
+		http->framing = TUNNEL;
+	enter(http, TARGET);
+	return n + 1;
 }
 
 static u32 read_target(struct bloom_reader *reader, const u8 *data, u32 len)
 {
-	u32 n = 0, room = BLOOM_MAX_TARGET - reader->text_len;
+	u32 n = word_len(data, len), room = BLOOM_MAX_TARGET - reader->text_len;
 
-	while (n < len && data[n] > ' ')
-		n++;
 	if (n) {
 		reader->http.number += n;
 		bloom_reader_append(reader, data, min_t(u32, n, room));
@@ -100,148 +120,200 @@ static u32 read_target(struct bloom_reader *reader, const u8 *data, u32 len)
 	if (*data != ' ')
 		return malformed(reader);
 	if (reader->http.number > BLOOM_MAX_TARGET)
-		reader->seeker->unreadable |= BLOOM_MATCH_HTTP;
+		reader->dissector->found.unreadable |= BLOOM_MATCH_HTTP;
 	reader->http.target_len = reader->text_len;
 	if (reader->text_len)
 		enter(&reader->http, VERSION);
 	return 1;
 }
 
-static u32 read_version(struct bloom_reader *reader, u8 c)
+static u32 read_version(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_http *http = &reader->http;
+	u32 n;
 
-	if (!http->matched && c == ' ')
-		return 1;
-	if (c != "HTTP/1."[http->matched])
+	for (n = 0; n < len && http->matched < strlen(VERSION_PREFIX); n++) {
+		if (data[n] == VERSION_PREFIX[http->matched])
+			http->matched++;
+		else if (http->matched || data[n] != ' ')
+			return malformed(reader);
+	}
+	if (n == len)
+		return n;
+	if (!bloom_is_digit(data[n]))
 		return malformed(reader);
-	if (++http->matched == 7)
-		enter(http, SKIP_HEADER);
+	enter(http, VERSION_END);
+	return n + 1;
+}
+
+/* @url may lie in the reader's text, with as much room again at @scratch. */
+static void report_url(struct bloom_reader *reader, const u8 *url, u32 len, u8 *scratch)
+{
+	struct bloom_url parsed __uninitialized;
+
+	if (bloom_parse_query(&parsed, (const char *)url, len, scratch))
+		bloom_reader_report(reader, url, len, &parsed.query);
+	else
+		reader->dissector->found.unreadable |= BLOOM_MATCH_HTTP;
+	reader->text_len = 0;
+}
+
+/* A request to a proxy has the host in its target, and its Host header does not count. */
+static u32 read_version_end(struct bloom_reader *reader, u8 c)
+{
+	u8 *scratch;
+
+	if (is_blank(c))
+		return 1;
+	if (c != '\n')
+		return malformed(reader);
+	reader->protocol = BLOOM_MATCH_HTTP;
+	enter(&reader->http, HEADER_NAME);
+	if (*reader->text == '/' || *reader->text == '*')
+		return 1;
+	scratch = bloom_reader_reserve(reader, reader->text_len);
+	if (scratch)
+		report_url(reader, reader->text, reader->text_len, scratch);
 	return 1;
 }
 
-static void give_url(struct bloom_reader *reader)
+/* Only the first Host header counts, since servers must refuse a request with two. */
+static void report_host_and_target(struct bloom_reader *reader)
 {
-	const struct bloom_http *http = &reader->http;
-	const struct bloom_piece pieces[] = {
-		{ "http://", 7 },
-		{ reader->text + http->target_len, reader->text_len - http->target_len },
-		{ reader->text, http->target_len },
-	};
+	u32 host_len = reader->text_len - reader->http.target_len;
+	u32 path_len = *reader->text == '/' ? reader->http.target_len : 0;
+	u32 len = strlen(SCHEME) + host_len + path_len;
+	u8 *url = bloom_reader_reserve(reader, 2 * len);
 
-	if (*reader->text != '/' && *reader->text != '*')
-		bloom_reader_name(reader, pieces + 2, 1);
-	else if (pieces[1].len)
-		bloom_reader_name(reader, pieces, *reader->text == '/' ? 3 : 2);
+	if (!url)
+		return;
+	memcpy(url, SCHEME, strlen(SCHEME));
+	memcpy(url + strlen(SCHEME), reader->text + reader->http.target_len, host_len);
+	memcpy(url + len - path_len, reader->text, path_len);
+	report_url(reader, url, len, url + len);
 }
 
-static u32 skip(struct bloom_reader *reader, u64 bytes)
+static u32 read_host(struct bloom_reader *reader, const u8 *data, u32 len)
 {
-	if (bytes < MAX_SKIP)
-		return 1 + bytes;
-	bloom_reader_give_up(reader, false);
+	u32 n = word_len(data, len), host_len = reader->text_len - reader->http.target_len;
+
+	if (host_len + n > MAX_AUTHORITY)
+		return malformed(reader);
+	if (n) {
+		bloom_reader_append(reader, data, n);
+		return n;
+	}
+	if (host_len)
+		report_host_and_target(reader);
+	if (host_len || *data == '\n')
+		enter(&reader->http, *data == '\n' ? HEADER_NAME : SKIP_HEADER);
 	return 1;
+}
+
+static u32 read_length(struct bloom_http *http, u8 c)
+{
+	if (c == '\n') {
+		http->body = http->number;
+		enter(http, HEADER_NAME);
+	} else if (bloom_is_digit(c)) {
+		http->number = min_t(u64, http->number * 10 + c - '0', MAX_LENGTH);
+	}
+	return 1;
+}
+
+/* Returns how much of the body or the chunk is skipped now. */
+static u32 skip_body(struct bloom_reader *reader)
+{
+	struct bloom_http *http = &reader->http;
+	u32 step = min_t(u64, http->body, BLOOM_MAX_SKIP);
+
+	http->body -= step;
+	if (http->body)
+		enter(http, BODY);
+	else if (http->framing == CHUNKED_BODY)
+		enter(http, CHUNK_END);
+	else
+		bloom_reader_end_message(reader);
+	return step;
 }
 
 static u32 end_headers(struct bloom_reader *reader)
 {
-	struct bloom_http request = reader->http;
+	struct bloom_http *http = &reader->http;
 
-	give_url(reader);
-	bloom_reader_finish(reader, BLOOM_READER_IDLE);
-	reader->http = (struct bloom_http){ .state = request.chunked ? CHUNK_SIZE : METHOD };
+	reader->text_len = 0;
+	if (http->framing == SIZED_BODY)
+		return 1 + skip_body(reader);
+	enter(http, CHUNK_SIZE);
 	/* What goes through a tunnel is a connection like any other. */
-	if (request.connect) {
+	if (http->framing == TUNNEL) {
 		reader->protocol = 0;
-		reader->http.state = METHOD;
-		return 1;
+		bloom_reader_end_message(reader);
 	}
-	return request.chunked ? 1 : skip(reader, request.body);
+	return 1;
 }
 
 static void start_value(struct bloom_reader *reader, enum header header)
 {
 	struct bloom_http *http = &reader->http;
 
-	/* Servers differ in which of two they believe. */
-	if (header == HOST && http->has_host) {
-		give_url(reader);
-		reader->text_len = http->target_len;
-	}
-	http->has_host |= header == HOST;
-	http->chunked |= header == TRANSFER_ENCODING;
-	http->header = header;
-	enter(http, header == TRANSFER_ENCODING ? SKIP_HEADER : HEADER_VALUE);
+	if (header == TRANSFER_ENCODING && http->framing != TUNNEL)
+		http->framing = CHUNKED_BODY;
+	if (header == HOST && reader->text_len)
+		enter(http, HOST_VALUE);
+	else
+		enter(http, header == CONTENT_LENGTH ? LENGTH_VALUE : SKIP_HEADER);
 }
 
-static u32 read_header_name(struct bloom_reader *reader, u8 c)
-{
-	struct bloom_http *http = &reader->http;
-	enum header header;
-
-	if (c == '\n' && !http->matched)
-		return end_headers(reader);
-	if (blank(c))
-		return 1;
-	for (header = 0; header < HEADERS; header++) {
-		if (!(http->candidates >> header & 1))
-			continue;
-		if (bloom_lower(c) != headers[header][http->matched]) {
-			http->candidates &= ~(1 << header);
-		} else if (c == ':') {
-			start_value(reader, header);
-			return 1;
-		}
-	}
-	http->matched++;
-	if (!http->candidates)
-		enter(http, c == '\n' ? HEADER_NAME : SKIP_HEADER);
-	return 1;
-}
-
-static u32 read_header_value(struct bloom_reader *reader, const u8 *data, u32 len)
+/* The headers that matter start with different letters, so the first letter picks the candidate. */
+static u32 read_header_name(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_http *http = &reader->http;
 	u32 n = 0;
 
-	if (*data == '\n') {
-		http->body = http->header == CONTENT_LENGTH ? http->number : http->body;
-		enter(http, HEADER_NAME);
-	} else if (http->header == CONTENT_LENGTH && (u8)(*data - '0') < 10) {
-		http->number = min_t(u64, http->number * 10 + *data - '0', MAX_SKIP);
-	} else if (http->header == HOST) {
-		while (n < len && data[n] > ' ')
-			n++;
-		if (reader->text_len + n > (u32)http->target_len + MAX_AUTHORITY)
-			return malformed(reader);
-		bloom_reader_append(reader, data, n);
+	if (!http->matched && *data == '\n')
+		return end_headers(reader);
+	if (!http->matched && is_blank(*data))
+		return 1;
+	for (; !http->matched && http->header < HEADERS - 1; http->header++)
+		if (bloom_lower(*data) == *headers[http->header])
+			break;
+
+	for (; n < len && bloom_lower(data[n]) == headers[http->header][http->matched]; n++) {
+		if (data[n] == ':') {
+			start_value(reader, http->header);
+			return n + 1;
+		}
+		http->matched++;
 	}
-	return n ?: 1;
+	if (n < len)
+		enter(http, SKIP_HEADER);
+	return n;
 }
 
 static u32 read_chunk_size(struct bloom_reader *reader, u8 c)
 {
 	struct bloom_http *http = &reader->http;
 	u32 digit = bloom_hex_digit(c);
-	u64 size = http->number;
 
 	if (c == '\n') {
-		enter(http, size ? CHUNK_END : TRAILER);
-		return skip(reader, size);
+		http->body = http->number;
+		enter(http, TRAILER);
+		return http->body ? 1 + skip_body(reader) : 1;
 	}
 	if (digit < 16 && http->state == CHUNK_SIZE)
-		http->number = min_t(u64, size * 16 + digit, MAX_SKIP);
+		http->number = min_t(u64, http->number * 16 + digit, MAX_LENGTH);
 	else
 		http->state = CHUNK_EXTENSION;
 	return 1;
 }
 
-static u32 read_trailer(struct bloom_http *http, u8 c)
+static u32 read_trailer(struct bloom_reader *reader, u8 c)
 {
-	if (c == '\n')
-		enter(http, http->matched ? TRAILER : METHOD);
+	if (c == '\n' && !reader->http.matched)
+		bloom_reader_end_message(reader);
 	else if (c != '\r')
-		http->matched = 1;
+		reader->http.matched = c != '\n';
 	return 1;
 }
 
@@ -255,26 +327,41 @@ static u32 skip_line(struct bloom_http *http, const u8 *data, u32 len, enum stat
 	return end + 1 - data;
 }
 
-u32 bloom_http_read(struct bloom_reader *reader, const u8 *data, u32 len)
+static __always_inline u32 take_step(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	switch (reader->http.state) {
 	case METHOD:
-		return read_method(reader, *data);
+		return read_method(reader, data, len);
 	case TARGET:
 		return read_target(reader, data, len);
 	case VERSION:
-		return read_version(reader, *data);
+		return read_version(reader, data, len);
+	case VERSION_END:
+		return read_version_end(reader, *data);
 	case HEADER_NAME:
-		return read_header_name(reader, *data);
-	case HEADER_VALUE:
-		return read_header_value(reader, data, len);
+		return read_header_name(reader, data, len);
+	case HOST_VALUE:
+		return read_host(reader, data, len);
+	case LENGTH_VALUE:
+		return read_length(&reader->http, *data);
 	case SKIP_HEADER:
 		return skip_line(&reader->http, data, len, HEADER_NAME);
+	case BODY:
+		return skip_body(reader);
 	case CHUNK_END:
 		return skip_line(&reader->http, data, len, CHUNK_SIZE);
 	case TRAILER:
-		return read_trailer(&reader->http, *data);
+		return read_trailer(reader, *data);
 	default:
 		return read_chunk_size(reader, *data);
 	}
+}
+
+u32 bloom_http_read(struct bloom_reader *reader, const u8 *data, u32 len)
+{
+	u32 taken = 0;
+
+	for (; taken < len && reader->parser; reader->dissector->budget--)
+		taken += take_step(reader, data + taken, len - taken);
+	return taken;
 }

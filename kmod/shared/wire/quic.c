@@ -1,231 +1,276 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The CRYPTO frames of a client's Initial packets (RFC 9000, 17.2.2 and 19). */
-#include "core/hash.h"
-#include "parsers.h"
-#include "quic_crypto.h"
+/*
+ * A QUIC connection's start. The hello is in the client's Initial packets, whose keys derive from
+ * the first id that the client chose for the server. That id changes once the server answers, so a
+ * flow is known by the id that the client chose for itself.
+ */
+#include "flow.h"
+#include "quic_packet.h"
 
-/* Servers ignore an Initial in a smaller datagram. */
-#define MIN_DATAGRAM	1200
-#define MAX_IDS		(7 + 2 * BLOOM_MAX_CID)
-#define MAX_PACKETS	8	/* in a datagram */
+#define MAX_PACKETS 8	/* in a datagram */
 
-enum frame { PADDING, PING, ACK, ACK_ECN, CRYPTO = 6, CONNECTION_CLOSE = 0x1c };
-
-/* Reading beyond the end gives zeroes, and sets @failed. */
-struct cursor {
-	const u8 *at;
-	const u8 *end;
-	bool failed;
-};
-
-struct header {
-	struct bloom_quic keys_from;
-	const u8 *source;
-	u8 source_len;
-	bool initial;
-};
-
+/* Decryption works in place, on a copy of one packet at a time. */
 struct workspace {
 	struct bloom_quic_cipher cipher;
-	struct bloom_quic_keys keys;
-	u8 bytes[];
+	u8 packet[];
 };
 
-static const u8 *take(struct cursor *cursor, u64 len)
-{
-	const u8 *start = cursor->at;
+struct datagram {
+	struct bloom_dissector *dissector;
+	const struct bloom_packet *packet;
+	struct bloom_quic_header header;
+	struct bloom_visit visit;
+	struct workspace *work;
+};
 
-	cursor->failed |= len > (u64)(cursor->end - start);
-	cursor->at = cursor->failed ? cursor->end : start + len;
-	return start;
+static bool same_cid(const struct bloom_cid *a, const struct bloom_cid *b)
+{
+	return !memcmp(a, b, sizeof(*a));
 }
 
-static u64 take_number(struct cursor *cursor, unsigned int bytes)
+/* Makes the key of the connection in which the sender has the role @sender. */
+static void connection_key(struct bloom_flow_key *key, const struct datagram *datagram,
+			   enum bloom_role sender)
 {
-	const u8 *at = take(cursor, bytes);
-	u64 number = 0;
+	const struct bloom_quic_header *header = &datagram->header;
+	bool from_server = sender == BLOOM_ROLE_SERVER;
+	u32 id = bloom_flows_hash_cid(datagram->dissector->flows,
+				      from_server ? &header->destination : &header->source);
 
-	while (!cursor->failed && bytes--)
-		number = number << 8 | *at++;
-	return number;
+	bloom_flow_key_from(key, datagram->packet, from_server,
+			    bloom_flow_tag(BLOOM_FLOW_QUIC, datagram->packet, id));
 }
 
-static u64 take_varint(struct cursor *cursor)
+static void path_key(struct bloom_flow_key *key, const struct bloom_packet *packet)
 {
-	u64 first = take_number(cursor, 1);
-	unsigned int more = (1 << (first >> 6)) - 1;
-
-	return (first & 63) << 8 * more | take_number(cursor, more);
+	bloom_flow_key_from(key, packet, bloom_flow_sender(packet),
+			    bloom_flow_tag(BLOOM_FLOW_QUIC_PATH, packet, 0));
 }
 
-/* Reads a long header up to its connection ids. */
-static bool read_header(struct cursor *cursor, struct header *header)
+/* Adds the lists of the flow with @key to the related ones. Returns whether that flow exists. */
+static bool relate_to(struct bloom_dissector *dissector, const struct bloom_flow_key *key, u32 now)
 {
-	struct bloom_quic *keys_from = &header->keys_from;
-	u8 first = take_number(cursor, 1);
-	const u8 *cid;
+	struct bloom_flow *flow = bloom_flow_find(dissector->flows, key);
 
-	*keys_from = (struct bloom_quic){ .version = take_number(cursor, 4) };
-	if (!(first & 0x80) ||
-	    (keys_from->version != BLOOM_QUIC_V1 && keys_from->version != BLOOM_QUIC_V2))
-		return false;
-	header->initial = (first >> 4 & 3) == (keys_from->version == BLOOM_QUIC_V2);
-	keys_from->cid_len = take_number(cursor, 1);
-	cid = take(cursor, keys_from->cid_len);
-	header->source_len = take_number(cursor, 1);
-	header->source = take(cursor, header->source_len);
-	if (cursor->failed || keys_from->cid_len > BLOOM_MAX_CID ||
-	    header->source_len > BLOOM_MAX_CID)
-		return false;
-	memcpy(keys_from->cid, cid, keys_from->cid_len);
-	return true;
-}
-
-bool bloom_quic_sniff(const struct bloom_segment *segment, u64 *id)
-{
-	static const u32 seed[BLOOM_SEED_WORDS];
-	u8 buffer[MAX_IDS] __uninitialized;
-	struct cursor cursor = {};
-	struct header header;
-
-	if (segment->len < MIN_DATAGRAM || !(*bloom_segment_peek(segment, 0, buffer, 1) & 0x80))
-		return false;
-	cursor.at = bloom_segment_peek(segment, 0, buffer, MAX_IDS);
-	cursor.end = cursor.at + MAX_IDS;
-	if (!read_header(&cursor, &header) || !header.initial)
-		return false;
-	/* The client's own id stays, while the server may change the other. */
-	*id = bloom_jhash(seed, header.source, header.source_len);
-	return true;
-}
-
-static void skip_ack(struct cursor *cursor, bool ecn)
-{
-	u64 numbers;
-
-	take_varint(cursor);
-	take_varint(cursor);
-	for (numbers = 2 * take_varint(cursor) + 1 + 3 * ecn; numbers && !cursor->failed; numbers--)
-		take_varint(cursor);
-}
-
-static bool read_frames(struct bloom_reader *reader, struct cursor cursor)
-{
-	struct bloom_segment data = {};
-	u64 type, offset, len;
-
-	while (cursor.at < cursor.end) {
-		type = *cursor.at == PADDING ? *cursor.at++ : take_varint(&cursor);
-		if (type == ACK || type == ACK_ECN)
-			skip_ack(&cursor, type == ACK_ECN);
-		if (type <= ACK_ECN)
-			continue;
-		if (type != CRYPTO)
-			return type == CONNECTION_CLOSE;
-
-		offset = take_varint(&cursor);
-		len = take_varint(&cursor);
-		data.head = take(&cursor, len);
-		if (cursor.failed || offset >> 30)
-			return false;
-		data.seq = offset;
-		data.len = len;
-		data.head_len = len;
-		if (len)
-			bloom_reader_take(reader, &data);
+	if (flow) {
+		dissector->found.related |= READ_ONCE(flow->listed);
+		bloom_flow_touch(flow, now);
 	}
-	return !cursor.failed;
-}
-
-/* One packet of a datagram. Opening it changes it, so each attempt starts from a new copy. */
-struct packet {
-	const struct bloom_segment *datagram;
-	struct header header;
-	u32 at;
-	u32 number_at;
-	u32 len;
-};
-
-static u32 try_keys(struct workspace *work, const struct packet *packet,
-		    const struct bloom_quic *keys_from)
-{
-	bloom_segment_copy(packet->datagram, packet->at, work->bytes + packet->at, packet->len);
-	bloom_quic_derive(&work->keys, packet->header.keys_from.version, keys_from->cid,
-			  keys_from->cid_len);
-	return bloom_quic_open(&work->cipher, &work->keys, work->bytes + packet->at,
-			       packet->number_at, packet->len);
+	return flow;
 }
 
 /*
- * The keys come from the first id that the client chose for the server. A packet
- * with keys of its own starts again: after a Retry, or as a new connection.
+ * A short header does not tell which connection it belongs to, so it goes by its addresses and
+ * ports. Those are listed only once a listed connection has been let through, and only until
+ * another starts on them: a client may share its port among connections.
  */
-static u32 open_packet(struct bloom_reader *reader, struct workspace *work,
-		       const struct packet *packet)
+static void list_path(const struct datagram *datagram, struct bloom_visit *visit, u64 lists)
 {
-	u32 frames = reader->protocol ? try_keys(work, packet, &reader->quic) : 0;
+	const struct bloom_packet *packet = datagram->packet;
+	struct bloom_flow_key key;
 
-	if (frames)
-		return frames;
-	frames = try_keys(work, packet, &packet->header.keys_from);
-	if (frames) {
-		bloom_reader_reset(reader, 0);
-		reader->protocol = BLOOM_MATCH_QUIC;
-		reader->quic = packet->header.keys_from;
-	}
-	return frames;
+	if (!lists && !bloom_flows_have_paths(datagram->dissector->flows))
+		return;
+	path_key(&key, packet);
+	bloom_flow_open(visit, datagram->dissector, &key, bloom_flow_sender(packet), packet->now);
+	visit->partial->reassembly.listed = lists;
+	bloom_flow_close(visit, lists);
 }
 
-static bool find_packet(const struct workspace *work, struct packet *packet)
+/* A client can send a Handshake packet only after the server has answered its hello. */
+static bool has_handshake_packet(struct bloom_bytes rest)
 {
-	const u8 *start = work->bytes + packet->at;
-	struct cursor cursor = { start, work->bytes + packet->datagram->len };
-	u64 len;
+	struct bloom_quic_header header;
+	unsigned int count;
 
-	if (!read_header(&cursor, &packet->header))
+	for (count = 0; count < MAX_PACKETS && bloom_quic_read_header(&header, &rest); count++) {
+		if (header.type == BLOOM_QUIC_HANDSHAKE)
+			return true;
+		bloom_bytes_skip(&rest, header.len ?: rest.len);
+	}
+	return false;
+}
+
+/* Decrypts the packet at the start of @bytes. Returns whether it is authentic. */
+static bool open_packet(struct datagram *datagram, const struct bloom_quic_header *header,
+			const struct bloom_bytes *bytes, u64 *next_number,
+			struct bloom_bytes *frames)
+{
+	struct workspace *work = datagram->work;
+	u32 start;
+
+	bloom_bytes_copy(bytes, 0, work->packet, header->len);
+	start = bloom_quic_open(&work->cipher, work->packet, header->number_at, header->len,
+				next_number);
+	*frames = bloom_bytes_at(work->packet + start, header->len - BLOOM_QUIC_TAG - start);
+	return start;
+}
+
+static bool open_with(struct datagram *datagram, const struct bloom_cid *cid, u64 *next_number,
+		      struct bloom_bytes *frames)
+{
+	bloom_quic_cipher_init(&datagram->work->cipher, datagram->header.version, cid,
+			       BLOOM_ROLE_CLIENT);
+	return open_packet(datagram, &datagram->header, &datagram->packet->bytes, next_number,
+			   frames);
+}
+
+/* A packet with keys of its own starts the flow anew: after a Retry, or as another connection. */
+static bool open_first_packet(struct datagram *datagram, struct bloom_bytes *frames)
+{
+	const struct bloom_cid *destination = &datagram->header.destination;
+	struct bloom_partial *partial = datagram->visit.partial;
+	struct bloom_reader *reader = &partial->reassembly.first;
+	u64 next_number = 0;
+
+	if (reader->parser) {
+		if (open_with(datagram, &partial->original, &partial->next_number, frames))
+			return true;
+		if (same_cid(destination, &partial->original))
+			return false;
+	}
+	if (!open_with(datagram, destination, &next_number, frames))
 		return false;
-	if (packet->header.initial)
-		take(&cursor, take_varint(&cursor));
-	len = take_varint(&cursor);
-	packet->number_at = take(&cursor, len) - start;
-	packet->len = cursor.at - start;
-	return !cursor.failed && len >= 4 + BLOOM_QUIC_TAG;
+	bloom_flow_restart(&datagram->visit, 0);
+	reader->protocol = BLOOM_MATCH_QUIC;
+	reader->parser = BLOOM_MATCH_QUIC;
+	partial->next_number = next_number;
+	partial->original = *destination;
+	return true;
 }
 
-/* A first Initial that does not open is not counted, since a server's looks just like that. */
-static bool read_packets(struct bloom_reader *reader, struct workspace *work,
-			 const struct bloom_segment *datagram)
+static bool read_frames(struct datagram *datagram, struct bloom_bytes *frames)
 {
-	struct packet packet = { datagram };
-	bool readable = true;
-	u32 frames, count;
-	const u8 *start;
+	struct bloom_reassembly *reassembly = &datagram->visit.partial->reassembly;
+	struct bloom_bytes data;
+	u32 offset;
+	int ret = 0;
 
-	for (count = 0; count < MAX_PACKETS && find_packet(work, &packet); count++) {
-		start = work->bytes + packet.at;
-		frames = packet.header.initial ? open_packet(reader, work, &packet) : 0;
-		packet.at += packet.len;
-		if (frames)
-			readable &= read_frames(reader, (struct cursor){
-				start + frames, start + packet.len - BLOOM_QUIC_TAG });
-		else if (packet.header.initial && reader->protocol)
-			readable = false;
+	while (reassembly->first.parser &&
+	       (ret = bloom_quic_next_crypto(frames, &data, &offset)) > 0)
+		bloom_reassembly_quic(reassembly, datagram->dissector, offset, &data);
+	return ret >= 0;
+}
+
+/* Reads @frames, and the Initials after them, which have the same keys. */
+static bool read_packets(struct datagram *datagram, struct bloom_bytes *frames)
+{
+	struct bloom_partial *partial = datagram->visit.partial;
+	struct bloom_quic_header header = datagram->header;
+	struct bloom_bytes rest = datagram->packet->bytes;
+	unsigned int count;
+
+	for (count = 1; read_frames(datagram, frames); count++) {
+		bloom_bytes_skip(&rest, header.len);
+		if (!partial->reassembly.first.parser || !bloom_quic_read_header(&header, &rest) ||
+		    header.type != BLOOM_QUIC_INITIAL)
+			return true;
+		if (count == MAX_PACKETS || !header.len ||
+		    !open_packet(datagram, &header, &rest, &partial->next_number, frames))
+			break;
 	}
-	return readable && count;
+	return false;
 }
 
-void bloom_reader_quic(struct bloom_reader *reader, const struct bloom_segment *segment,
-		       struct bloom_seeker *seeker)
+static void note_ids(const struct datagram *datagram, const struct bloom_cid *original)
 {
-	struct workspace *work = bloom_atomic_alloc(sizeof(*work) + segment->len);
+	const struct bloom_quic_header *header = &datagram->header;
 
-	if (!work) {
-		seeker->refused = true;
+	datagram->dissector->found.can_close = true;
+	datagram->dissector->quic = (struct bloom_quic_ids){
+		header->version, *original, header->destination, header->source
+	};
+}
+
+/* Returns whether the datagram starts a connection. */
+static bool read_initial(struct datagram *datagram)
+{
+	struct bloom_dissector *dissector = datagram->dissector;
+	struct bloom_partial *partial = datagram->visit.partial;
+	struct bloom_reassembly *reassembly = &partial->reassembly;
+	bool within_hello = reassembly->first.parser;
+	struct bloom_bytes frames;
+
+	/* A packet that does not open is not counted outside a hello: it may well be a server's. */
+	if (!datagram->header.len || !open_first_packet(datagram, &frames)) {
+		dissector->found.unreadable |= within_hello ? BLOOM_MATCH_QUIC : 0;
+		return false;
+	}
+	if (!read_packets(datagram, &frames))
+		dissector->found.unreadable |= BLOOM_MATCH_QUIC;
+	if (reassembly->listed) {
+		note_ids(datagram, &partial->original);
+		dissector->found.server_waits = within_hello;
+	}
+	/* QUIC has no use for a sequence number here, and a finished flow no room for the id. */
+	reassembly->since = bloom_flows_hash_cid(dissector->flows, &partial->original);
+	return !within_hello;
+}
+
+/* Whether the hello has been read, and the datagram is addressed as that hello's first one was. */
+static bool repeats_hello(const struct datagram *datagram)
+{
+	const struct bloom_reassembly *reassembly = &datagram->visit.partial->reassembly;
+
+	return reassembly->first.state == BLOOM_FINISHED &&
+	       reassembly->since == bloom_flows_hash_cid(datagram->dissector->flows,
+							 &datagram->header.destination);
+}
+
+static noinline void read_from_client(struct datagram *datagram)
+{
+	const struct bloom_packet *packet = datagram->packet;
+	struct bloom_findings *found = &datagram->dissector->found;
+	bool initial = datagram->header.type == BLOOM_QUIC_INITIAL, starts = false;
+	struct bloom_visit *visit = &datagram->visit;
+	struct bloom_flow_key key;
+	u64 lists;
+
+	connection_key(&key, datagram, BLOOM_ROLE_CLIENT);
+	bloom_flow_open(visit, datagram->dissector, &key, 0, packet->now);
+	if (repeats_hello(datagram)) {
+		if (initial && visit->partial->reassembly.listed)
+			note_ids(datagram, &datagram->header.destination);
+		initial = true;
+	} else if (initial && packet->bytes.len >= BLOOM_QUIC_MIN_DATAGRAM) {
+		datagram->work = bloom_atomic_alloc(sizeof(*datagram->work) + packet->bytes.len);
+		if (datagram->work)
+			starts = read_initial(datagram);
+		else
+			found->unreadable |= BLOOM_MATCH_QUIC;
+		bloom_atomic_free(datagram->work);
+	}
+	lists = visit->partial->reassembly.listed;
+	bloom_flow_close(visit, visit->flow || starts);
+
+	/* Any other packet is of no use without the Initials, and might be a new connection's. */
+	if (initial)
+		found->listed |= lists;
+	else
+		found->related |= lists;
+	if (lists)
+		found->protocol = BLOOM_MATCH_QUIC;
+	if (starts)
+		list_path(datagram, visit, 0);
+	else if (lists && has_handshake_packet(packet->bytes))
+		list_path(datagram, visit, lists);
+}
+
+void bloom_dissect_quic(struct bloom_dissector *dissector, const struct bloom_packet *packet)
+{
+	struct datagram datagram __uninitialized;
+	struct bloom_flow_key key __uninitialized;
+
+	datagram.dissector = dissector;
+	datagram.packet = packet;
+	if (likely(!bloom_quic_read_header(&datagram.header, &packet->bytes))) {
+		if (unlikely(bloom_flows_have_paths(dissector->flows))) {
+			path_key(&key, packet);
+			relate_to(dissector, &key, packet->now);
+		}
 		return;
 	}
-	reader->seeker = seeker;
-	bloom_segment_copy(segment, 0, work->bytes, segment->len);
-	if (!read_packets(reader, work, segment))
-		seeker->unreadable |= BLOOM_MATCH_QUIC;
-	bloom_atomic_free(work);
+	connection_key(&key, &datagram, BLOOM_ROLE_SERVER);
+	if (!relate_to(dissector, &key, packet->now))
+		read_from_client(&datagram);
 }

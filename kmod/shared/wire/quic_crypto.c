@@ -36,7 +36,8 @@ static void expand(u8 *to, size_t len, const u8 *secret, const char *prefix, con
 	memcpy(to, mac, len);
 }
 
-void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid, size_t cid_len)
+static void derive_keys(struct bloom_quic_keys *keys, u32 version, const struct bloom_cid *cid,
+			enum bloom_role sender)
 {
 	static const u8 salts[2][20] = {
 		{ 0x38, 0x76, 0x2c, 0xf7, 0xf5, 0x59, 0x34, 0xb3, 0x4d, 0x17,
@@ -47,8 +48,9 @@ void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid,
 	const char *prefix = version == BLOOM_QUIC_V2 ? "quicv2" : "quic";
 	u8 secret[HASH_LEN];
 
-	hmac(secret, salts[version == BLOOM_QUIC_V2], sizeof(*salts), cid, cid_len);
-	expand(secret, sizeof(secret), secret, "client", "in");
+	hmac(secret, salts[version == BLOOM_QUIC_V2], sizeof(*salts), cid->bytes, cid->len);
+	expand(secret, sizeof(secret), secret, sender == BLOOM_ROLE_CLIENT ? "client" : "server",
+	       "in");
 	expand(keys->key, sizeof(keys->key), secret, prefix, "key");
 	expand(keys->iv, sizeof(keys->iv), secret, prefix, "iv");
 	expand(keys->hp, sizeof(keys->hp), secret, prefix, "hp");
@@ -70,7 +72,7 @@ static void ghash_start(struct bloom_quic_cipher *cipher)
 	unsigned int bit, i;
 	u64 power[2];
 
-	bloom_aes_encrypt(&cipher->aes, key, key);
+	bloom_aes_encrypt(&cipher->payload, key, key);
 	power[0] = get_unaligned_be64(key);
 	power[1] = get_unaligned_be64(key + 8);
 	memset(cipher->multiples, 0, sizeof(cipher->multiples));
@@ -80,6 +82,15 @@ static void ghash_start(struct bloom_quic_cipher *cipher)
 			cipher->multiples[i][1] ^= power[1];
 		}
 	}
+}
+
+void bloom_quic_cipher_init(struct bloom_quic_cipher *cipher, u32 version,
+			    const struct bloom_cid *cid, enum bloom_role sender)
+{
+	derive_keys(&cipher->keys, version, cid, sender);
+	bloom_aes_init(&cipher->header, cipher->keys.hp);
+	bloom_aes_init(&cipher->payload, cipher->keys.key);
+	ghash_start(cipher);
 }
 
 static void ghash_block(const struct bloom_quic_cipher *cipher, u64 *sum, u64 high, u64 low)
@@ -109,52 +120,98 @@ static void ghash(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *da
 		ghash_block(cipher, sum, get_unaligned_be64(last), get_unaligned_be64(last + 8));
 }
 
-/* Returns where the header ends. The packet number, a first few, goes into @nonce. */
-static u32 unmask_header(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
-			 u8 *packet, u32 number_at, u8 *nonce)
+static void make_tag(const struct bloom_quic_cipher *cipher, u8 *tag, const u8 *nonce,
+		     const u8 *packet, u32 header_len, u32 end)
 {
-	u32 number_len, i;
-	u8 mask[BLOCK];
-
-	bloom_aes_init(&cipher->aes, keys->hp);
-	bloom_aes_encrypt(&cipher->aes, mask, packet + number_at + 4);
-	packet[0] ^= mask[0] & 15;
-	number_len = (packet[0] & 3) + 1;
-	memcpy(nonce, keys->iv, sizeof(keys->iv));
-	for (i = 0; i < number_len; i++) {
-		packet[number_at + i] ^= mask[1 + i];
-		nonce[sizeof(keys->iv) - number_len + i] ^= packet[number_at + i];
-	}
-	return number_at + number_len;
-}
-
-u32 bloom_quic_open(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
-		    u8 *packet, u32 number_at, u32 len)
-{
-	u32 header, end = len - BLOOM_QUIC_TAG, at, i;
-	u8 counter[BLOCK], pad[BLOCK];
 	u64 sum[2] = {};
 
-	header = unmask_header(cipher, keys, packet, number_at, counter);
-	bloom_aes_init(&cipher->aes, keys->key);
-	ghash_start(cipher);
-	ghash(cipher, sum, packet, header);
-	ghash(cipher, sum, packet + header, end - header);
-	ghash_block(cipher, sum, 8ULL * header, 8ULL * (end - header));
+	ghash(cipher, sum, packet, header_len);
+	ghash(cipher, sum, packet + header_len, end - header_len);
+	ghash_block(cipher, sum, 8ULL * header_len, 8ULL * (end - header_len));
+	bloom_aes_encrypt(&cipher->payload, tag, nonce);
+	put_unaligned_be64(get_unaligned_be64(tag) ^ sum[0], tag);
+	put_unaligned_be64(get_unaligned_be64(tag + 8) ^ sum[1], tag + 8);
+}
 
-	put_unaligned_be32(1, counter + 12);
-	bloom_aes_encrypt(&cipher->aes, pad, counter);
-	if ((sum[0] ^ get_unaligned_be64(pad)) != get_unaligned_be64(packet + end) ||
-	    (sum[1] ^ get_unaligned_be64(pad + 8)) != get_unaligned_be64(packet + end + 8))
-		return 0;
+/* Encrypts or decrypts. The last block runs into the room of the tag. */
+static void apply_key_stream(const struct bloom_quic_cipher *cipher, const u8 *nonce, u8 *data,
+			     u32 len)
+{
+	u8 counter[BLOCK], pad[BLOCK];
+	u32 at, i;
 
-	/* The last block runs into the tag, which has done its work. */
-	for (at = header; at < end; at += BLOCK) {
-		put_unaligned_be32(2 + (at - header) / BLOCK, counter + 12);
-		bloom_aes_encrypt(&cipher->aes, pad, counter);
+	memcpy(counter, nonce, BLOCK);
+	for (at = 0; at < len; at += BLOCK) {
+		put_unaligned_be32(2 + at / BLOCK, counter + 12);
+		bloom_aes_encrypt(&cipher->payload, pad, counter);
 		for (i = 0; i < BLOCK; i += 8)
-			put_unaligned_le64(get_unaligned_le64(packet + at + i) ^
-					   get_unaligned_le64(pad + i), packet + at + i);
+			put_unaligned_le64(get_unaligned_le64(data + at + i) ^
+					   get_unaligned_le64(pad + i), data + at + i);
 	}
-	return header;
+}
+
+/* Makes GCM's first counter block. */
+static void make_nonce(const struct bloom_quic_cipher *cipher, u8 *nonce, u64 number)
+{
+	memcpy(nonce, cipher->keys.iv, 4);
+	put_unaligned_be64(get_unaligned_be64(cipher->keys.iv + 4) ^ number, nonce + 4);
+	put_unaligned_be32(1, nonce + 12);
+}
+
+static u32 number_len(const u8 *packet)
+{
+	return (*packet & 3) + 1;
+}
+
+/* Returns the number nearest to @expected whose low @bits are @low (RFC 9000, A.3). */
+static u64 expand_number(u64 expected, u64 low, unsigned int bits)
+{
+	u64 range = 1ULL << bits, number = (expected & -range) | low;
+
+	if (number + range / 2 <= expected)
+		return number + range;
+	if (number > expected + range / 2 && number >= range)
+		return number - range;
+	return number;
+}
+
+u32 bloom_quic_open(const struct bloom_quic_cipher *cipher, u8 *packet, u32 number_at, u32 len,
+		    u64 *next_number)
+{
+	u32 end = len - BLOOM_QUIC_TAG, header_len, i;
+	u8 mask[BLOCK], nonce[BLOCK], tag[BLOCK];
+	u64 number = 0;
+
+	bloom_aes_encrypt(&cipher->header, mask, packet + number_at + 4);
+	*packet ^= *mask & 15;
+	header_len = number_at + number_len(packet);
+	for (i = 0; i < number_len(packet); i++) {
+		packet[number_at + i] ^= mask[1 + i];
+		number = number << 8 | packet[number_at + i];
+	}
+	number = expand_number(*next_number, number, 8 * number_len(packet));
+
+	make_nonce(cipher, nonce, number);
+	make_tag(cipher, tag, nonce, packet, header_len, end);
+	if (memcmp(tag, packet + end, BLOOM_QUIC_TAG))
+		return 0;
+	apply_key_stream(cipher, nonce, packet + header_len, end - header_len);
+	*next_number = max_t(u64, *next_number, number + 1);
+	return header_len;
+}
+
+void bloom_quic_seal(const struct bloom_quic_cipher *cipher, u8 *packet, u32 number_at, u32 len,
+		     u64 number)
+{
+	u32 end = len - BLOOM_QUIC_TAG, header_len = number_at + number_len(packet), i;
+	u8 mask[BLOCK], nonce[BLOCK];
+
+	make_nonce(cipher, nonce, number);
+	apply_key_stream(cipher, nonce, packet + header_len, end - header_len);
+	make_tag(cipher, packet + end, nonce, packet, header_len, end);
+
+	bloom_aes_encrypt(&cipher->header, mask, packet + number_at + 4);
+	for (i = 0; i < number_len(packet); i++)
+		packet[number_at + i] ^= mask[1 + i];
+	*packet ^= *mask & 15;
 }

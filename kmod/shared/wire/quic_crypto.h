@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The protection of a client's Initial packets (RFC 9001, 5; RFC 9369, 3.3). It is no secret. */
+/*
+ * The protection of Initial packets (RFC 9001, 5; RFC 9369, 3.3). Their keys are no secret, so
+ * nothing here needs to take constant time. These functions do not sleep.
+ */
 #ifndef BLOOM_WIRE_QUIC_CRYPTO_H
 #define BLOOM_WIRE_QUIC_CRYPTO_H
 
-#include "port.h"
+#include "dissect.h"
 
 #define BLOOM_QUIC_V1	1
 #define BLOOM_QUIC_V2	0x6b3343cf
@@ -15,20 +18,29 @@ struct bloom_quic_keys {
 	u8 hp[16];
 };
 
-/* Too large for the stack. */
+/* This is too large for the stack. */
 struct bloom_quic_cipher {
-	struct bloom_aes aes;
+	struct bloom_quic_keys keys;
+	struct bloom_aes header;
+	struct bloom_aes payload;
 	u64 multiples[16][2];
 };
 
-void bloom_quic_derive(struct bloom_quic_keys *keys, u32 version, const u8 *cid, size_t cid_len);
+/* Derives the keys for what @sender sends from @cid, the client's first id for the server. */
+void bloom_quic_cipher_init(struct bloom_quic_cipher *cipher, u32 version,
+			    const struct bloom_cid *cid, enum bloom_role sender);
 
 /*
- * Decrypts in place a packet of @len bytes whose number starts at @number_at, at
- * least 20 bytes before the end. Returns where its frames start, or zero if it is
- * not authentic.
+ * Decrypts in place a packet of @len bytes whose number starts at @number_at, at least 20 bytes
+ * before the end. The packet has only the low bits of its number, and @next_number, the number
+ * after the highest so far, gives the rest. Returns where the frames start and updates
+ * @next_number, or returns zero if the packet is not authentic.
  */
-u32 bloom_quic_open(struct bloom_quic_cipher *cipher, const struct bloom_quic_keys *keys,
-		    u8 *packet, u32 number_at, u32 len);
+u32 bloom_quic_open(const struct bloom_quic_cipher *cipher, u8 *packet, u32 number_at, u32 len,
+		    u64 *next_number);
+
+/* Encrypts such a packet in place. Its last BLOOM_QUIC_TAG bytes are room for the tag. */
+void bloom_quic_seal(const struct bloom_quic_cipher *cipher, u8 *packet, u32 number_at, u32 len,
+		     u64 number);
 
 #endif /* BLOOM_WIRE_QUIC_CRYPTO_H */

@@ -1,88 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A reader finds the names in what a client sends on one TCP or QUIC connection.
+ * A reader takes a client's bytes in order and hands each message to the parser of its protocol.
+ * A parser keeps only its place and the name that it is in the middle of, and reports a name as
+ * soon as that is whole. The caller does all locking.
  *
- * Bytes that come in order go straight through a parser that keeps only its
- * place and the name; only those that come early are stored. A name is tied to
- * the segment that completed its message. That segment, and any retransmission
- * that overlaps it, gives the name again: so every rule sees it, and if a rule
- * drops it the server is left with a hole that is never filled.
+ * To add a protocol, write its two functions and add a row to the table in reader.c.
  */
 #ifndef BLOOM_WIRE_READER_H
 #define BLOOM_WIRE_READER_H
 
-#include "shared/base/url.h"
+#include "dissect.h"
 
-#define BLOOM_DNS_PORT		53
-#define BLOOM_MAX_TARGET	16384	/* of a request; the rest is ignored */
-#define BLOOM_MAX_CID		20
-
-/**
- * struct bloom_segment - a TCP segment or UDP datagram
- * @tcp: which of the two
- * @syn: whether it opens a connection
- * @port: its destination
- * @seq: the sequence number of its first byte of data
- * @len: bytes of data
- * @head: the first of them
- * @head_len: how many are there
- * @copy: fetches others
- */
-struct bloom_segment {
-	bool tcp;
-	bool syn;
-	u16 port;
-	u32 seq;
-	u32 len;
-	const u8 *head;
-	u32 head_len;
-	void (*copy)(const struct bloom_segment *segment, u32 at, u8 *to, u32 len);
-};
-
-static inline void bloom_segment_copy(const struct bloom_segment *segment, u32 at, u8 *to, u32 len)
-{
-	if (at + len <= segment->head_len)
-		memcpy(to, segment->head + at, len);
-	else
-		segment->copy(segment, at, to, len);
-}
-
-/* The @len bytes at @at, where they lie or in @buffer. */
-static inline const u8 *bloom_segment_peek(const struct bloom_segment *segment, u32 at, u8 *buffer,
-					   u32 len)
-{
-	if (at + len <= segment->head_len)
-		return segment->head + at;
-	segment->copy(segment, at, buffer, len);
-	return buffer;
-}
-
-/**
- * struct bloom_seeker - who wants the names, and what became of one packet
- * @see: gets each name as it was sent and as a query, and says whether it is listed
- * @protocols: the enum bloom_packet_match that are wanted
- * @frugal: whether the sender has used up its memory, so that early bytes are not stored
- * @repeated: tells @see whether the name has been shown before
- * @listed: returns the protocol of a listed name
- * @unreadable: returns the protocol of what could not be read
- * @refused: returns whether bytes that may hide a name could not be remembered
- */
-struct bloom_seeker {
-	bool (*see)(struct bloom_seeker *seeker, u32 protocol, const u8 *text, size_t len,
-		    const struct bloom_query *query);
-	u32 protocols;
-	bool frugal;
-	bool repeated;
-	u32 listed;
-	u32 unreadable;
-	bool refused;
-};
+/* Parsers skip at most this much at once, so that sequence numbers can still be compared. */
+#define BLOOM_MAX_SKIP	(1U << 29)
 
 enum bloom_reader_state {
-	BLOOM_READER_IDLE,	/* between messages, or before the first */
-	BLOOM_READER_BUSY,	/* within one */
-	BLOOM_READER_DONE,	/* only retransmissions matter */
-	BLOOM_READER_LOST,	/* in no protocol of ours, until a segment starts one */
+	BLOOM_READING,		/* It knows what the next byte is part of. */
+	BLOOM_SEARCHING,	/* It waits for a segment that starts a message. */
+	BLOOM_FINISHED,		/* No more names can come. */
 };
 
 struct bloom_tls {
@@ -92,9 +27,6 @@ struct bloom_tls {
 	u16 record_left;
 	u8 record_at;
 	u8 field;
-	u16 extension_left;
-	bool named;
-	bool certain;
 };
 
 struct bloom_http {
@@ -102,67 +34,49 @@ struct bloom_http {
 	u64 body;
 	u16 target_len;
 	u8 state;
-	u8 header;
 	u8 matched;
-	u8 candidates;
-	bool connect;
-	bool chunked;
-	bool has_host;
+	u8 header;
+	u8 framing;
 };
 
 struct bloom_dns {
-	u16 left;
+	u16 len;
 	u8 length_bytes;
 };
 
-struct bloom_quic {
-	u8 cid[BLOOM_MAX_CID];
-	u8 cid_len;
-	u32 version;
-};
-
 /**
- * struct bloom_reader - one connection; starts zeroed
+ * struct bloom_reader - reads one unbroken stretch of a connection; starts zeroed
+ * @ahead: the reader of the next stretch, beyond a gap
+ * @dissector: the caller, during a call
+ * @listed: the lists that have a name which it has found
+ * @since: the sequence number from which segments match those lists
+ * @start: the sequence number of the stretch's first byte
+ * @next: the sequence number of the byte that it waits for
+ * @began: where the present message began
  * @state: enum bloom_reader_state
- * @protocol: its enum bloom_packet_match, once it is known
- * @exposed: whether part of a listed message has passed, which only the reader remembers
- * @jammed: whether it got no memory, and so must refuse all that follows
- * @messages: how many it has completed
- * @start: sequence number of the first byte
- * @next: and of the next that it waits for
- * @from: start of the segment being read
- * @to: its end
- * @began: where the present message did
- * @named_to: end of the last segment that completed a message
- * @bytes: memory that it holds
- * @early: segments beyond @next, in order
- * @names: the latest names, and some that were listed; newest first
- * @text: the name being read
- * @text_len: its length
+ * @protocol: the enum bloom_packet_match that the connection is known to speak, or zero
+ * @parser: the enum bloom_packet_match of the present message, or zero between messages
+ * @text_len: the length of @text
  * @text_room: the size of @text
- * @seeker: during a call, the caller
- * @quic: the connection id and version from which the keys derive
+ * @text: the part of a name that has come so far
+ * @tls: the place in a ClientHello
+ * @http: the place in a request
+ * @dns: the place in a query
  */
 struct bloom_reader {
-	u8 state;
-	u8 protocol;
-	bool exposed;
-	bool jammed;
-	u32 messages;
+	struct bloom_reader *ahead;
+	struct bloom_dissector *dissector;
+	u64 listed;
+	u32 since;
 	u32 start;
 	u32 next;
-	u32 from;
-	u32 to;
 	u32 began;
-	u32 named_to;
-	u32 bytes;
-	struct bloom_early *early;
-	struct bloom_name *names;
-	u8 *text;
+	u8 state;
+	u8 protocol;
+	u8 parser;
 	u32 text_len;
 	u32 text_room;
-	struct bloom_seeker *seeker;
-	struct bloom_quic quic;
+	u8 *text;
 	union {
 		struct bloom_tls tls;
 		struct bloom_http http;
@@ -170,31 +84,40 @@ struct bloom_reader {
 	};
 };
 
-/* reader.c */
+/* Returns the protocol of the message that @bytes seem to start, or zero. */
+u32 bloom_sniff(const struct bloom_bytes *bytes, u16 port);
 
-/* The protocol that @segment seems to start, as enum bloom_packet_match, or zero. */
-u32 bloom_sniff(const struct bloom_segment *segment);
+/* Takes some of the @len bytes at @reader->next, which were sent to @port, or gives up. */
+void bloom_reader_feed(struct bloom_reader *reader, const u8 *data, u32 len, u16 port);
 
-void bloom_reader_tcp(struct bloom_reader *reader, const struct bloom_segment *segment,
-		      struct bloom_seeker *seeker);
+/* Frees the text, which the next message would otherwise use again. */
+void bloom_reader_free_text(struct bloom_reader *reader);
 
-/* Frees all, and waits for a connection's first byte at @start. */
-void bloom_reader_reset(struct bloom_reader *reader, u32 start);
+/* What parsers call */
 
-/* Whether forgetting the reader could let the rest of a message pass unseen. */
-static inline bool bloom_reader_partial(const struct bloom_reader *reader)
-{
-	return reader->state == BLOOM_READER_BUSY || reader->early;
-}
+/* Returns room for @len bytes after the text. Without memory it gives up and returns NULL. */
+u8 *bloom_reader_reserve(struct bloom_reader *reader, u32 len);
+bool bloom_reader_append(struct bloom_reader *reader, const u8 *data, u32 len);
 
-/* quic.c */
+void bloom_reader_report(struct bloom_reader *reader, const u8 *text, size_t len,
+			 const struct bloom_query *query);
+void bloom_reader_end_message(struct bloom_reader *reader);
 
-/* Whether @segment starts with a client's Initial. @id tells its connection from others. */
-bool bloom_quic_sniff(const struct bloom_segment *segment, u64 *id);
-void bloom_reader_quic(struct bloom_reader *reader, const struct bloom_segment *segment,
-		       struct bloom_seeker *seeker);
+/* Starts searching. With @unreadable, the message is counted as one that could not be read. */
+void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable);
 
-/* dns.c: a datagram needs no reader. */
-void bloom_read_dns(const struct bloom_segment *segment, struct bloom_seeker *seeker);
+/*
+ * The parsers. The first kind of function says whether @data, which may be cut short, starts a
+ * message. The second gets the bytes at @reader->next and returns how many it took; that may be
+ * more than it got, to skip a body.
+ */
+bool bloom_tls_starts(const u8 *data, u32 len, u16 port);
+bool bloom_http_starts(const u8 *data, u32 len, u16 port);
+bool bloom_dns_starts(const u8 *data, u32 len, u16 port);
+
+u32 bloom_tls_records(struct bloom_reader *reader, const u8 *data, u32 len);
+u32 bloom_tls_hello(struct bloom_reader *reader, const u8 *data, u32 len);
+u32 bloom_http_read(struct bloom_reader *reader, const u8 *data, u32 len);
+u32 bloom_dns_read(struct bloom_reader *reader, const u8 *data, u32 len);
 
 #endif /* BLOOM_WIRE_READER_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* The server name in a ClientHello (RFC 8446, 4.1.2; RFC 6066, 3), and the records around it. */
-#include "parsers.h"
+#include "reader.h"
 
 #define RECORD_HEADER	5
 #define HANDSHAKE	22
@@ -29,7 +29,7 @@ enum field {
 #define SKIPPED (1 << SKIP_RANDOM | 1 << SKIP_SESSION | 1 << SKIP_SUITES | \
 		 1 << SKIP_COMPRESSION | 1 << SKIP_EXTENSION)
 
-bool bloom_tls_starts(const u8 *data, u32 len)
+bool bloom_tls_starts(const u8 *data, u32 len, u16 port)
 {
 	return data[0] == HANDSHAKE && (len < 2 || data[1] == 3) &&
 	       (len <= RECORD_HEADER || data[RECORD_HEADER] == CLIENT_HELLO);
@@ -50,19 +50,6 @@ static bool may_end(const struct bloom_tls *tls)
 	       tls->field == SKIP_EXTENSION;
 }
 
-/* The extension holds the length of a list, a type and the length of a name. */
-static bool start_name(struct bloom_tls *tls)
-{
-	u16 len = tls->value;
-
-	if (tls->named || tls->value >> 16 & 255 || len > BLOOM_MAX_HOST ||
-	    len > tls->extension_left)
-		return false;
-	tls->named = true;
-	tls->extension_left -= len;
-	return expect(tls, NAME, len);
-}
-
 /* Moves on from a field that is whole. Returns false if the hello is malformed. */
 static bool next_field(struct bloom_tls *tls)
 {
@@ -70,8 +57,7 @@ static bool next_field(struct bloom_tls *tls)
 	case START:
 		return expect(tls, TYPE, 1);
 	case TYPE:
-		tls->certain = tls->value == CLIENT_HELLO;
-		return tls->certain && expect(tls, LENGTH, 3);
+		return tls->value == CLIENT_HELLO && expect(tls, LENGTH, 3);
 	case LENGTH:
 		tls->hello_left = tls->value;
 		return tls->value <= MAX_HELLO && expect(tls, SKIP_RANDOM, 2 + 32);
@@ -82,14 +68,14 @@ static bool next_field(struct bloom_tls *tls)
 	case SKIP_COMPRESSION:
 		return expect(tls, tls->field + 1, 2);
 	case EXTENSION_HEADER:
+		/* The value is a type, which is zero for the name, and then a length. */
 		if (tls->value >> 16 || tls->value < 5)
 			return expect(tls, SKIP_EXTENSION, (u16)tls->value);
-		tls->extension_left = tls->value - 5;
 		return expect(tls, NAME_HEADER, 5);
 	case NAME_HEADER:
-		return start_name(tls);
-	case NAME:
-		return expect(tls, SKIP_EXTENSION, tls->extension_left);
+		/* The last three bytes are a kind of name, which must be zero, and a length. */
+		return (tls->value & 0xffffff) <= BLOOM_MAX_HOST &&
+		       expect(tls, NAME, (u16)tls->value);
 	case EXTENSIONS_LENGTH:
 	case SKIP_EXTENSION:
 		return expect(tls, EXTENSION_HEADER, 4);
@@ -98,61 +84,81 @@ static bool next_field(struct bloom_tls *tls)
 	}
 }
 
-/* A name that was read counts even if the rest makes no sense. A hello without one has "". */
-static void end_hello(struct bloom_reader *reader, bool whole)
+/* A connection has one name, so nothing after it is read. A hello without one has "". */
+static void finish(struct bloom_reader *reader, const u8 *name, u32 len)
 {
-	const struct bloom_piece name = { reader->text, reader->text_len };
+	const struct bloom_query query = bloom_name_query((const char *)name, len);
 
-	if (reader->tls.named || whole)
-		bloom_reader_name(reader, &name, 1);
-	if (whole)
-		bloom_reader_finish(reader, BLOOM_READER_DONE);
-	else
-		bloom_reader_give_up(reader, reader->tls.certain);
+	bloom_reader_report(reader, name, len, &query);
+	bloom_reader_end_message(reader);
+	reader->state = BLOOM_FINISHED;
 }
 
-u32 bloom_tls_hello(struct bloom_reader *reader, const u8 *data, u32 len)
+/* Until its type has come, a message may be some other protocol's. */
+static void malformed(struct bloom_reader *reader)
+{
+	bloom_reader_give_up(reader, reader->tls.field > TYPE);
+}
+
+static void read_name(struct bloom_reader *reader, const u8 *data, u32 len)
+{
+	if (!reader->tls.need && !reader->text_len)
+		finish(reader, data, len);
+	else if (bloom_reader_append(reader, data, len) && !reader->tls.need)
+		finish(reader, reader->text, reader->text_len);
+}
+
+/* Takes what @data has of the present field. */
+static __always_inline u32 read_field(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_tls *tls = &reader->tls;
 	u32 step = min_t(u32, len, tls->need), i;
 
-	reader->state = BLOOM_READER_BUSY;
-	if (tls->field == NAME && !bloom_reader_append(reader, data, step))
-		return step;
-	for (i = 0; tls->field != NAME && !(SKIPPED >> tls->field & 1) && i < step; i++)
-		tls->value = tls->value << 8 | data[i];
 	tls->need -= step;
+	if (tls->field == NAME) {
+		read_name(reader, data, step);
+		return step;
+	}
+	for (i = 0; !(SKIPPED >> tls->field & 1) && i < step; i++)
+		tls->value = tls->value << 8 | data[i];
 	tls->hello_left -= tls->field > LENGTH ? step : 0;
 
-	while (!tls->need) {
-		if (!tls->hello_left && may_end(tls)) {
-			end_hello(reader, true);
-			break;
-		}
-		if (!next_field(tls)) {
-			end_hello(reader, false);
-			break;
-		}
+	while (!tls->need && reader->parser) {
+		if (tls->field == NAME || (!tls->hello_left && may_end(tls)))
+			finish(reader, data, 0);
+		else if (!next_field(tls))
+			malformed(reader);
 	}
 	return step;
+}
+
+u32 bloom_tls_hello(struct bloom_reader *reader, const u8 *data, u32 len)
+{
+	u32 taken = 0;
+
+	for (; taken < len && reader->parser; reader->dissector->budget--)
+		taken += read_field(reader, data + taken, len - taken);
+	return taken;
 }
 
 u32 bloom_tls_records(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_tls *tls = &reader->tls;
+	u32 taken = 0, step;
 
-	reader->state = BLOOM_READER_BUSY;
-	if (tls->record_at == RECORD_HEADER) {
-		len = bloom_tls_hello(reader, data, min_t(u32, len, tls->record_left));
-		tls->record_left -= len;
-	} else {
-		if (tls->record_at < 2 && *data != (tls->record_at ? 3 : HANDSHAKE))
-			end_hello(reader, false);
-		tls->record_left = tls->record_left << 8 | *data;
-		tls->record_at++;
-		len = 1;
+	for (; taken < len && tls->record_at < RECORD_HEADER; taken++, tls->record_at++) {
+		if (tls->record_at < 2 && data[taken] != (tls->record_at ? 3 : HANDSHAKE)) {
+			malformed(reader);
+			return taken;
+		}
+		tls->record_left = tls->record_left << 8 | data[taken];
 	}
-	if (tls->record_at == RECORD_HEADER && !tls->record_left)
+	if (tls->record_at < RECORD_HEADER)
+		return taken;
+
+	step = bloom_tls_hello(reader, data + taken, min_t(u32, len - taken, tls->record_left));
+	tls->record_left -= step;
+	if (!tls->record_left)
 		tls->record_at = 0;
-	return len;
+	return taken + step;
 }

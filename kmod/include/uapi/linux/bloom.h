@@ -228,6 +228,7 @@ struct bloom_ioc_check {
 };
 
 #define BLOOM_MAX_RULES		1024	/* in a namespace */
+#define BLOOM_MAX_NAME_LISTS	64	/* in which a namespace's rules look up names */
 
 enum bloom_hook {
 	BLOOM_HOOK_INPUT,
@@ -292,8 +293,8 @@ struct bloom_rule_spec {
  * @flows: connections that are remembered
  * @bytes: their memory
  * @unreadable: packets that looked like DNS, HTTP, TLS or QUIC and could not be read
- * @refused: packets that could not be remembered, which all but counting rules drop
- * @forgotten: connections that were pushed out within a message, or after a listed one
+ * @refused: packets that were refused memory for what would follow them; they pass unless listed
+ * @forgotten: unfinished messages and listed connections that their own client pushed out
  */
 struct bloom_inspection {
 	__u64 flows;

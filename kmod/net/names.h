@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A namespace's matching of names, which exists while a rule or an iptables match asks for it. It
+ * owns the table of flows, and gives each list that is in use a bit in the dissector's masks.
+ */
+#ifndef BLOOM_NET_NAMES_H
+#define BLOOM_NET_NAMES_H
+
+#include <linux/skbuff.h>
+
+#include "shared/wire/dissect.h"
+
+#define BLOOM_NOTE_SIZE 128
+
+struct bloom;
+struct bloom_names;
+struct net;
+
+/**
+ * struct bloom_name_list - a list in which names are looked up; equal ones share a bit
+ * @bloom: the blocklist or filter
+ * @protocols: the enum bloom_packet_match whose names are looked up
+ * @counter: zero, or a number for the hook that counts each name once and then clears the bit
+ */
+struct bloom_name_list {
+	struct bloom *bloom;
+	u32 protocols;
+	u32 counter;
+};
+
+/**
+ * struct bloom_dissection - the names in one packet
+ * @dissector: its @wanted and @once are for the caller to set, and its @found is the result
+ * @names: the namespace's lists
+ * @noted: the lists that have the name in @note
+ * @note: the first listed name that this packet completed, as printable text
+ */
+struct bloom_dissection {
+	struct bloom_dissector dissector;
+	struct bloom_names *names;
+	u64 noted;
+	char note[BLOOM_NOTE_SIZE];
+};
+
+/*
+ * These may sleep. The first gives the list's @bit, or returns an error pointer: -EDQUOT, -ENOMEM,
+ * or -EMLINK if there are too many lists. The caller holds the list until the second has returned.
+ */
+struct bloom_names *bloom_names_get(struct net *net, const struct bloom_name_list *list, u64 *bit);
+void bloom_names_put(struct bloom_names *names, u64 bit);
+void bloom_names_describe(struct net *net, struct bloom_inspection *inspection);
+
+/* Whether offloading has put several UDP datagrams in one buffer. */
+static inline bool bloom_has_joined_datagrams(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) && skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4;
+}
+
+/* The caller holds the RCU read lock. */
+void bloom_names_dissect(struct bloom_names *names, const struct sk_buff *skb,
+			 struct bloom_dissection *dissection);
+
+#endif /* BLOOM_NET_NAMES_H */

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Reassembly brings a client's segments to its readers in order. The caller does all locking.
+ *
+ * Bytes that come in order go straight to the first reader, and those beyond a gap wait in a
+ * window. A gap may never be filled, because its bytes took another way, such as a flowtable's. So
+ * a segment beyond a gap that starts a message gets a reader of its own at once:
+ *
+ *	 first reader     gap      second reader
+ *	|GET /a ... POST /b|.......|GET /c ...|
+ *
+ * The second reader's names are only suspected. If the gap is filled and the first reader comes to
+ * that place between two messages, they are confirmed. If it comes there within a message, then
+ * "GET /c" was part of a body, and the second reader is dropped with its names. The first reader is
+ * given up when the client is beyond its window, or repeats a suspected message instead of filling
+ * the gap.
+ */
+#ifndef BLOOM_WIRE_REASSEMBLY_H
+#define BLOOM_WIRE_REASSEMBLY_H
+
+#include "reader.h"
+#include "window.h"
+
+/**
+ * struct bloom_reassembly - what a client has sent on one connection; starts zeroed
+ * @first: the first of its readers
+ * @window: bytes beyond the one that @first waits for
+ * @listed: the lists that have one of its names
+ * @since: the sequence number from which segments match those lists
+ */
+struct bloom_reassembly {
+	struct bloom_reader first;
+	struct bloom_window *window;
+	u64 listed;
+	u32 since;
+};
+
+/* Reads @bytes, which start at @seq and may be none, and adds their lists to the findings. */
+void bloom_reassembly_tcp(struct bloom_reassembly *reassembly, struct bloom_dissector *dissector,
+			  u32 seq, const struct bloom_bytes *bytes, u16 port);
+
+/* Reads the bytes of a CRYPTO frame. */
+void bloom_reassembly_quic(struct bloom_reassembly *reassembly, struct bloom_dissector *dissector,
+			   u32 offset, const struct bloom_bytes *bytes);
+
+/* Whether more must be kept than the first reader's place between two messages. */
+static inline bool bloom_reassembly_unfinished(const struct bloom_reassembly *reassembly)
+{
+	const struct bloom_reader *first = &reassembly->first;
+
+	return first->parser || first->ahead || reassembly->window;
+}
+
+/* Returns the memory that it has allocated. */
+u32 bloom_reassembly_bytes(const struct bloom_reassembly *reassembly);
+
+/* Frees that memory. What is listed or suspected stays listed, and the next message is read. */
+void bloom_reassembly_abandon(struct bloom_reassembly *reassembly);
+
+void bloom_reassembly_forget_lists(struct bloom_reassembly *reassembly, u64 lists);
+
+#endif /* BLOOM_WIRE_REASSEMBLY_H */
