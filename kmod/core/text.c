@@ -61,19 +61,16 @@ static int split_key(struct bloom_text_cursor *cursor, const struct bloom_text *
 	const u8 *path = memchr(cursor->key, '/', cursor->len), *end = cursor->key + cursor->len;
 	struct bloom_query *query = &cursor->url.query;
 	enum bloom_form form = text->scope;
-	size_t i;
 
 	query->host = cursor->url.host;
 	query->path = path ?: end;
 	query->host_len = query->path - cursor->key;
 	query->path_len = end - query->path;
-	query->query_at =
-		((const u8 *)memchr(query->path, '?', query->path_len) ?: end) - query->path;
+	query->query_at = path ? ((const u8 *)memchr(path, '?', end - path) ?: end) - path : 0;
 	if (!text->scope || query->host_len - 1 >= BLOOM_MAX_HOST)
 		return -EBADMSG;
 
-	for (i = 0; i < query->host_len; i++)
-		cursor->url.host[i] = cursor->key[query->host_len - 1 - i];
+	bloom_copy_reversed(cursor->url.host, cursor->key, query->host_len);
 	if (path && text->scope == 2)
 		form = BLOOM_FORM_URL_PREFIX;
 	else if (path)

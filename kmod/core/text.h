@@ -28,6 +28,21 @@ struct bloom_text {
 	u32 rest_len;
 };
 
+/* Copies a host into a key, or out of one. The two must not overlap. */
+static inline void bloom_copy_reversed(u8 *to, const u8 *from, size_t len)
+{
+	size_t i;
+
+	if (len < 8) {
+		for (i = 0; i < len; i++)
+			to[i] = from[len - 1 - i];
+		return;
+	}
+	for (i = 0; i < len - 8; i += 8)
+		put_unaligned_le64(get_unaligned_be64(from + len - 8 - i), to + i);
+	put_unaligned_le64(get_unaligned_be64(from), to + len - 8);
+}
+
 /* The most bytes that a record has besides its key's. */
 #define BLOOM_TEXT_HEAD 6
 

@@ -195,9 +195,11 @@ static int parse_comment(struct kb_parser *parser, struct text line)
 static noinline int parse_other(struct kb_parser *parser, struct text line, bool indented,
 				bool exception)
 {
-	int ret = is_name_char(*line.at) ? KB_OTHER_FORMAT : parse_comment(parser, line);
 	char mended[KB_DEFANGED_SIZE];
+	int ret = KB_OTHER_FORMAT;
 
+	if (!is_name_char(*line.at) && *line.at != '|')
+		ret = parse_comment(parser, line);
 	if (ret == KB_OTHER_FORMAT && !exception)
 		ret = kb_parse_p2p(parser, line);
 	if (ret != KB_OTHER_FORMAT)
@@ -241,7 +243,7 @@ static bool is_bare_url(struct text line, const char *at)
 	return at == line.end;
 }
 
-int kb_parse_line(struct kb_parser *parser, struct text line)
+static noinline int parse_any(struct kb_parser *parser, struct text line)
 {
 	const char *start, *name_end;
 	bool exception;
@@ -269,6 +271,16 @@ int kb_parse_line(struct kb_parser *parser, struct text line)
 		return kb_parse_name(parser, (struct text){ line.at + 2, line.end },
 				     BLOOM_FORM_DOMAIN, exception);
 	return parse_other(parser, line, is_blank(*start), exception);
+}
+
+int kb_parse_line(struct kb_parser *parser, struct text line)
+{
+	int ret = KB_OTHER_FORMAT;
+
+	/* A line between two digits needs no trimming, and is nearly always an address. */
+	if (text_len(line) && bloom_is_digit(*line.at) && bloom_is_digit(line.end[-1]))
+		ret = kb_parse_address(parser, line, false);
+	return ret != KB_OTHER_FORMAT ? ret : parse_any(parser, line);
 }
 
 static bool recognise(const struct kb_reader *reader)

@@ -29,21 +29,38 @@ static bool is_number(const u8 *label, size_t len)
 	return i == len;
 }
 
+/* For each byte, itself in lower case, and whether a label may hold it. */
+static u8 lower_case[256];
+static bool in_label[256];
+
+static void __attribute__((__constructor__)) fill_tables(void)
+{
+	for (unsigned int c = 0; c < 256; c++) {
+		lower_case[c] = bloom_lower(c);
+		in_label[c] = is_name_char(c);
+	}
+}
+
 /* Returns the number of labels, or zero. What ends in a number is a damaged address. */
 static int count_labels(const u8 *name, size_t len)
 {
-	size_t start = 0, i;
-	int labels = 1;
+	const u8 *end = name + len, *at = name, *label;
 
-	for (i = 0; i < len; i++) {
-		if (name[i] == '.' && i > start) {
-			start = i + 1;
-			labels++;
-		} else if (!is_name_char(name[i]) || i - start == MAX_LABEL) {
-			return 0;
-		}
+	for (int labels = 1; len <= MAX_NAME; labels++, at++) {
+		label = at;
+		while (end - at >= 4 &&
+		       in_label[at[0]] & in_label[at[1]] & in_label[at[2]] & in_label[at[3]])
+			at += 4;
+		while (at < end && in_label[*at])
+			at++;
+		if (at == label || at - label > MAX_LABEL)
+			break;
+		if (at == end)
+			return is_number(label, at - label) ? 0 : labels;
+		if (*at != '.')
+			break;
 	}
-	return len <= MAX_NAME && !is_number(name + start, len - start) ? labels : 0;
+	return 0;
 }
 
 bool kb_is_public_suffix(struct text name)
@@ -68,10 +85,11 @@ static bool is_whole_suffix(struct text host)
 	const char *dot = memrchr(host.at, '.', text_len(host));
 	struct text top = { dot ? dot + 1 : host.at, host.end };
 
-	if (dot && text_len(top) > 2 && !starts_with(top, "xn--") &&
-	    !is_one_of(top, WORDS("aero", "arpa", "int", "museum", "pro")))
-		return false;
-	return kb_is_public_suffix(host);
+	if (!dot || text_len(top) <= 2 || starts_with(top, "xn--") || equals(top, "aero") ||
+	    equals(top, "arpa") || equals(top, "int") || equals(top, "museum") ||
+	    equals(top, "pro"))
+		return kb_is_public_suffix(host);
+	return false;
 }
 
 /* Returns KBLOOM_LINE_TAKEN if the name in parser->url may be listed in @form. */
@@ -124,8 +142,9 @@ int kb_parse_name(struct kb_parser *parser, struct text name, enum bloom_form fo
 	    bloom_parse_addr(name.at, len, &addr))
 		return kb_take_range(parser, (struct bloom_range){ addr, addr }, exception);
 
+#pragma GCC unroll 4
 	for (i = 0; i < len; i++)
-		url->host[i] = bloom_lower(name.at[i]);
+		url->host[i] = lower_case[(u8)name.at[i]];
 	url->query = (struct bloom_query){ .host = url->host, .host_len = len };
 	return take_text(parser, form, exception);
 }

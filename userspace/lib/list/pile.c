@@ -36,7 +36,7 @@ int kb_pile_source(struct kb_pile *pile, const char *name)
 static int add_key(struct kb_pile *pile, const struct kb_entry *entry, u16 tag)
 {
 	const struct bloom_query *text = &entry->text;
-	size_t len = text->host_len + text->path_len, i;
+	size_t len = text->host_len + text->path_len;
 	struct kb_key *key = kb_buffer_append(&pile->keys, sizeof(*key));
 	u8 *to = kb_buffer_append(&pile->bytes, 1 + len);
 
@@ -44,10 +44,9 @@ static int add_key(struct kb_pile *pile, const struct kb_entry *entry, u16 tag)
 		return no_memory();
 	*to++ = bloom_text_scope(entry->form);
 	*key = (struct kb_key){ .at = to - pile->bytes.data, .len = len, .tag = tag };
-	for (i = 0; i < text->host_len; i++)
-		to[i] = text->host[text->host_len - 1 - i];
+	bloom_copy_reversed(to, text->host, text->host_len);
 	if (text->path_len)
-		memcpy(to + i, text->path, text->path_len);
+		memcpy(to + text->host_len, text->path, text->path_len);
 	return pile->bytes.size > U32_MAX || count_of(pile->keys, *key) > BLOOM_MAX_ENTRIES ?
 	       too_many() : 0;
 }
@@ -150,23 +149,12 @@ static int tidy_ranges4(struct kb_pile *pile, u32 *counts)
 	return 0;
 }
 
-static int compare_ranges6(const void *left, const void *right)
-{
-	const struct kb_range6 *a = left, *b = right;
-
-	if (bloom_addr_equal(a->range.first, b->range.first))
-		return (int)a->tag - (int)b->tag;
-	return bloom_addr_less(a->range.first, b->range.first) ? -1 : 1;
-}
-
 static u32 tidy_ranges6(struct kb_pile *pile)
 {
 	struct kb_range6 *ranges = (void *)pile->ranges6.data;
 	size_t count = count_of(pile->ranges6, *ranges), kept = 0, i;
 	enum fate fate;
 
-	if (count)
-		qsort(ranges, count, sizeof(*ranges), compare_ranges6);
 	for (i = 0; i < count; i++) {
 		if (pile->tallies)
 			tally(&pile->tallies[ranges[i].tag], BLOOM_RANGES6, ranges[i].range);
@@ -324,6 +312,8 @@ static int tidy(struct kb_pile *pile, u32 *counts)
 	err = encode_keys(pile);
 	if (err)
 		return err;
+	if (!kb_sort_ranges6(&pile->ranges6))
+		return no_memory();
 	counts[BLOOM_RANGES6] = tidy_ranges6(pile);
 	counts[BLOOM_TEXTS] = count_of(pile->keys, u16);
 	return 0;

@@ -62,8 +62,9 @@ int kb_pile_add(struct kb_pile *pile, const struct kb_entry *entry, u16 tag);
 int kb_pile_finish(struct kb_pile *pile, struct bloom_list *list, unsigned int rank, u64 error);
 void kb_pile_free(struct kb_pile *pile);
 
-/* sort.c: both are stable, and return false without memory. */
+/* sort.c: equal entries keep their sources' order. All return false without memory. */
 bool kb_sort_ranges4(struct kb_buffer *ranges);
+bool kb_sort_ranges6(struct kb_buffer *ranges);
 bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes);
 
 #endif /* KBLOOM_LIST_PILE_H */

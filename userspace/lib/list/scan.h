@@ -66,7 +66,7 @@ static inline bool starts_with(struct text text, const char *prefix)
 
 static inline bool equals(struct text text, const char *word)
 {
-	return skip(&text, word) && !text_len(text);
+	return text_len(text) == strlen(word) && skip(&text, word);
 }
 
 static inline bool cut_suffix(struct text *text, const char *suffix)

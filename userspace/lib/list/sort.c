@@ -45,6 +45,65 @@ bool kb_sort_ranges4(struct kb_buffer *buffer)
 	return true;
 }
 
+static int compare_ranges6(const void *left, const void *right, void *ranges)
+{
+	const struct kb_range4 *x = left, *y = right;
+	const struct kb_range6 *a = (struct kb_range6 *)ranges + x->tag;
+	const struct kb_range6 *b = (struct kb_range6 *)ranges + y->tag;
+
+	if (bloom_addr_equal(a->range.first, b->range.first))
+		return (int)a->tag - (int)b->tag;
+	return bloom_addr_less(a->range.first, b->range.first) ? -1 : 1;
+}
+
+/* Moves the range that @order[i] numbers to place i, one cycle at a time. */
+static void permute(struct kb_range6 *ranges, struct kb_range4 *order, size_t count)
+{
+	struct kb_range6 held;
+	size_t start, to, from;
+
+	for (start = 0; start < count; start++) {
+		held = ranges[start];
+		for (to = start; (from = order[to].tag) != to; to = from) {
+			ranges[to] = from == start ? held : ranges[from];
+			order[to].tag = to;
+		}
+	}
+}
+
+/*
+ * Each range has a stand-in that holds its first 32 bits and its number. The stand-ins are
+ * sorted as IPv4 is, which leaves only the ranges within one /32 to be compared.
+ */
+bool kb_sort_ranges6(struct kb_buffer *buffer)
+{
+	struct kb_range6 *ranges = (void *)buffer->data;
+	size_t count = buffer->size / sizeof(*ranges), i, end;
+	struct kb_buffer stand_ins = {};
+	struct kb_range4 *order;
+	bool ok;
+
+	if (!count)
+		return true;
+	order = kb_buffer_append(&stand_ins, count * sizeof(*order));
+	if (!order)
+		return false;
+	for (i = 0; i < count; i++)
+		order[i] = (struct kb_range4){ .first = ranges[i].range.first.hi >> 32, .tag = i };
+	ok = kb_sort_ranges4(&stand_ins);
+	order = (void *)stand_ins.data;
+	for (i = 0; ok && i < count; i = end) {
+		for (end = i + 1; end < count && order[end].first == order[i].first; end++)
+			;
+		if (end - i > 1)
+			qsort_r(order + i, end - i, sizeof(*order), compare_ranges6, ranges);
+	}
+	if (ok)
+		permute(ranges, order, count);
+	kb_buffer_free(&stand_ins);
+	return ok;
+}
+
 struct key_sort {
 	const u8 *bytes;
 	struct kb_key *spare;
