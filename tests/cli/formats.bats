@@ -110,6 +110,33 @@ verdicts() {
 	echo '||zip^' | refuses --keep-wide bloomctl blocklist load "$B" -
 }
 
+@test "what a list withdraws, allows or means as something else is reported and not blocked" {
+	while read -r reason lines; do
+		printf '%b\n' "$lines" >feed
+		rm -f "$A"
+		bloomctl blocklist load "$A" feed | grep "1 skipped, .*$reason"
+		same "$(bloomctl blocklist dump "$A" | grep -v '^!' | paste -sd ' ')" 192.0.2.1
+	done <<-'END'
+		exception [{"ip":"192.0.2.1","DeleteDate":null},{"ip":"192.0.2.2","DeleteDate":"2026-01-02"}]
+		exception ip,removed\n192.0.2.1,0000-00-00\n192.0.2.2,2026-01-02 10:00:00
+		exception ip,severity\n192.0.2.1,suspend\n192.0.2.2,noop
+		exception ip,to_ids\n192.0.2.1,1\n192.0.2.2,0
+		exception 192.0.2.1 REJECT\n192.0.2.2 OK a partner
+		exception 192.0.2.1 REJECT\n192.0.2.2 permit_auth_destination
+		exception 192.0.2.1\n! a.example\n!b.example
+		unsupported Indicator type,Indicator\nIPv4,192.0.2.1\nFilePath,setup.zip
+		unsupported [{"type":"ip","ioc":"192.0.2.1"},{"type":"filename","ioc":"setup.zip"}]
+		unreadable 192.0.2.1\n192.0.2.1\n198.51.100.1-9
+	END
+	for heading in '[allowlist]' '{-block}'; do
+		printf '%s\n' a.example b.example "$heading" c.example d.example >feed
+		refuses "feed:3: the entries after" bloomctl blocklist load "$B" feed
+	done
+	printf '%s\n' '[allowlist]' a.example b.example >mine
+	echo a.example | bloomctl blocklist load "$B" --allow mine -
+	same "$(verdicts "$B" a.example)" allowed
+}
+
 @test "no suffix in ICANN's part of the Public Suffix List gets by" {
 	sed -n '/BEGIN ICANN/,/END ICANN/ { s/^\*/x/; /^[^/!]/s/^/*./p }' \
 		/usr/share/publicsuffix/public_suffix_list.dat >suffixes

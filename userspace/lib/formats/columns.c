@@ -69,6 +69,8 @@ static const struct {
 	{ KB_SAYS_FILE, "file,filename,resource,page,script" },
 	{ KB_SAYS_ALLOWED, "allow,allowed,allowlisted,whitelist,whitelisted,safe,trusted" },
 	{ KB_SAYS_BLOCKED, "block,blocked,blacklisted,listed,enabled,malicious" },
+	{ KB_SAYS_WITHDRAWN, "delete,deleted,delisted,removed,revoked,withdrawn" },
+	{ KB_SAYS_TYPE, "type" },
 	{ KB_SAYS_ASN, "asn" },
 	{ KB_SAYS_OTHER, "detail,details,reference,references,ref,info,report,reporter,feed" },
 	{ KB_SAYS_OTHER, "doc,docs,documentation,help,terms,license,homepage,screenshot" },
@@ -96,6 +98,9 @@ u16 kb_heading_says(struct text heading)
 	u16 says = is_one_of(trim(heading), WORDS("len", "length")) ? KB_SAYS_LENGTH : 0;
 	struct text word;
 
+	/* MISP marks with this the attributes that are meant for detection. */
+	if (equals(trim(heading), "to_ids"))
+		return KB_SAYS_BLOCKED;
 	/* A sentence that mentions addresses is no heading. */
 	if (text_len(heading) > 40)
 		return 0;
@@ -106,13 +111,27 @@ u16 kb_heading_says(struct text heading)
 	return says;
 }
 
-bool kb_cell_allows(u16 heading, struct text cell)
+static bool cell_allows(u16 heading, struct text cell)
 {
 	if (heading & KB_SAYS_ALLOWED && is_one_of(cell, WORDS("true", "yes", "1")))
 		return true;
 	if (heading & KB_SAYS_BLOCKED && is_one_of(cell, WORDS("false", "no", "0")))
 		return true;
+	if (heading & KB_SAYS_WITHDRAWN &&
+	    (is_one_of(cell, WORDS("true", "yes")) ||
+	     (kb_starts_with_date(cell) && !starts_with(cell, "000"))))
+		return true;
 	return kb_says_allow(cell);
+}
+
+enum kbloom_line kb_cell_rules_out(u16 heading, struct text cell)
+{
+	/* A file called setup.zip could pass for a host. */
+	if (heading & KB_SAYS_TYPE &&
+	    is_one_of(cell, WORDS("filename", "filepath", "file_name", "mutex",
+				  "Intel::FILE_NAME")))
+		return KBLOOM_LINE_UNSUPPORTED;
+	return cell_allows(heading, cell) ? KBLOOM_LINE_LOST_EXCEPTION : KBLOOM_LINE_TAKEN;
 }
 
 #define KIND(name) (1U << KB_CELL_##name)

@@ -38,6 +38,8 @@ enum kb_heading : u16 {
 	KB_SAYS_FILE = 1 << 9,
 	KB_SAYS_ALLOWED = 1 << 10,	/* these two are true or false */
 	KB_SAYS_BLOCKED = 1 << 11,
+	KB_SAYS_WITHDRAWN = 1 << 12,	/* true, or the date on which it was */
+	KB_SAYS_TYPE = 1 << 13,
 };
 
 /* @heading is of enum kb_heading. */
@@ -65,8 +67,8 @@ struct kb_plan {
 enum kb_cell kb_cell_kind(struct text cell);
 u16 kb_heading_says(struct text heading);
 
-/* Whether @cell, under @heading, says that its row is not to be blocked. */
-bool kb_cell_allows(u16 heading, struct text cell);
+/* The outcome of a row that @cell, under @heading, rules out; otherwise KBLOOM_LINE_TAKEN. */
+enum kbloom_line kb_cell_rules_out(u16 heading, struct text cell);
 
 /* What @heading says once the user has named its column, or has named others. */
 static inline u16 kb_heading_as_named(u16 heading, bool named)

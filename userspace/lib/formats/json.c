@@ -171,7 +171,7 @@ static int visit_scalar(struct json *json, json_object *value, struct place plac
 /* The scalar members of an object, as a row. */
 struct record {
 	size_t count;
-	bool allows;
+	enum kbloom_line outcome;	/* KBLOOM_LINE_TAKEN unless a member rules it out */
 	char names[KB_MAX_COLUMNS][KEY_SIZE];
 	struct kb_column columns[KB_MAX_COLUMNS];
 	struct text cells[KB_MAX_COLUMNS];
@@ -181,7 +181,7 @@ struct record {
 static void start_record(struct record *record)
 {
 	record->count = 0;
-	record->allows = false;
+	record->outcome = KBLOOM_LINE_TAKEN;
 	record->list = nullptr;
 }
 
@@ -194,7 +194,8 @@ static void add_member(struct record *record, const struct key *key, struct text
 	memcpy(record->names[record->count], key->name, KEY_SIZE);
 	record->cells[record->count] = value;
 	record->columns[record->count++] = (struct kb_column){ key->says, kind };
-	record->allows |= kind <= KB_CELL_TEXT && kb_cell_allows(key->says, value);
+	if (kind <= KB_CELL_TEXT && record->outcome == KBLOOM_LINE_TAKEN)
+		record->outcome = kb_cell_rules_out(key->says, value);
 }
 
 static void gather(struct json *json, json_object *object, struct record *record)
@@ -324,8 +325,9 @@ static int judge_record(struct json *json, const struct record *record, struct p
 	ret = admit(json, &key, record->columns[first].kind, place);
 	if (ret)
 		return ret;
-	ret = record->allows ? KBLOOM_LINE_LOST_EXCEPTION :
-			      kb_take_row(json->reader->parser, &plan, record->cells);
+	ret = record->outcome;
+	if (ret == KBLOOM_LINE_TAKEN)
+		ret = kb_take_row(json->reader->parser, &plan, record->cells);
 	ret = kb_count(json->reader, ret, record->cells[first]);
 	return ret ? ret : !record->list;
 }

@@ -16,6 +16,9 @@ int kb_parse_cell(struct kb_parser *parser, struct text cell);
 /* Takes a URL off @line. Paths hold blanks and commas too, so only a tab or a date ends it. */
 struct text kb_take_url(struct text *line);
 
+/* Whether @text starts with a column such as 2026-01-02. */
+bool kb_starts_with_date(struct text text);
+
 constexpr size_t KB_DEFANGED_SIZE = 2048;
 
 /* Reports write "a[.]example" so that nobody follows it. Returns @text, or it mended in @to. */

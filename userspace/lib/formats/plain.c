@@ -83,8 +83,7 @@ int kb_parse_cell(struct kb_parser *parser, struct text cell)
 	return ret != KB_OTHER_FORMAT ? ret : parse_name_or_url(parser, cell, false);
 }
 
-/* Whether @text starts with a column such as 2026-01-02. */
-static bool starts_with_date(struct text text)
+bool kb_starts_with_date(struct text text)
 {
 	const char *shape;
 
@@ -100,7 +99,7 @@ struct text kb_take_url(struct text *line)
 	struct text url = next_field(line, "\t"), rest = url;
 
 	for (next_field(&rest, " ,;"); text_len(rest); next_field(&rest, " ,;")) {
-		if (starts_with_date(rest)) {
+		if (kb_starts_with_date(rest)) {
 			line->at = rest.at;
 			return trim((struct text){ url.at, rest.at - 1 });
 		}
@@ -172,10 +171,27 @@ static void read_dump_comment(struct kb_parser *parser, struct text line)
 	}
 }
 
-static int parse_comment(struct kb_parser *parser, struct text line)
+/* Whether @line is a heading such as "[allowlist]", or Privoxy's "{-block}". */
+static bool starts_allowing(struct text line)
+{
+	if (skip(&line, "{"))
+		return holds(line, "-block");
+	return skip(&line, "[") && cut_suffix(&line, "]") && kb_says_allow(trim(line));
+}
+
+/* In the lists of pf and rbldnsd, "!" and an entry make an exception. */
+static bool is_negated(struct text line)
 {
 	struct bloom_range range;
 
+	if (!skip(&line, "!") || !text_len(line) || is_blank(*line.at))
+		return false;
+	line = without_remark(line);
+	return kb_read_range(line, &range) || kb_cell_kind(line) == KB_CELL_NAME;
+}
+
+static int parse_comment(struct kb_parser *parser, struct text line)
+{
 	if (kb_is_adblock_title(line)) {
 		parser->adblock = true;
 		return KBLOOM_LINE_BLANK;
@@ -183,13 +199,15 @@ static int parse_comment(struct kb_parser *parser, struct text line)
 	if (starts_with(line, "<!doctype") || starts_with(line, "<html") ||
 	    starts_with(line, "<head") || starts_with(line, "<body") || starts_with(line, "<?xml"))
 		return KBLOOM_LINE_WEB_PAGE;
+	if (!parser->allows && starts_allowing(line))
+		return kb_fail(-EINVAL,
+			       "the entries after \"%.*s\" are not to be blocked; move them to a file for --allow",
+			       SHOWN(line));
 	if (!is_comment(line))
 		return KB_OTHER_FORMAT;
 	read_dump_comment(parser, line);
-	/* In a table of pf, this mark and an address make an exception. */
-	if (!parser->adblock && skip(&line, "!") && kb_read_range(line, &range))
-		return KBLOOM_LINE_LOST_EXCEPTION;
-	return KBLOOM_LINE_BLANK;
+	return !parser->adblock && is_negated(line) ? KBLOOM_LINE_LOST_EXCEPTION :
+						      KBLOOM_LINE_BLANK;
 }
 
 static noinline int parse_other(struct kb_parser *parser, struct text line, bool indented,

@@ -454,6 +454,7 @@ static int refuse(struct table *table)
 static int take_row(struct table *table)
 {
 	const struct kb_row *row = &table->row;
+	enum kbloom_line outcome;
 	size_t i;
 
 	/* A delimiter that was not quoted has cut the URL short. */
@@ -461,10 +462,13 @@ static int take_row(struct table *table)
 	    (table->plan.shape == KB_HOST_AND_PATH ||
 	     kb_cell_kind(row->cells[table->plan.columns[0]]) == KB_CELL_URL))
 		return KBLOOM_LINE_UNREADABLE;
-	for (i = 0; i < row->count; i++)
-		if (table->columns[i].kind <= KB_CELL_TEXT &&
-		    kb_cell_allows(table->columns[i].heading, row->cells[i]))
-			return KBLOOM_LINE_LOST_EXCEPTION;
+	for (i = 0; i < row->count; i++) {
+		if (table->columns[i].kind > KB_CELL_TEXT)
+			continue;
+		outcome = kb_cell_rules_out(table->columns[i].heading, row->cells[i]);
+		if (outcome != KBLOOM_LINE_TAKEN)
+			return outcome;
+	}
 	return kb_take_row(table->reader->parser, &table->plan, row->cells);
 }
 

@@ -25,7 +25,6 @@ struct file {
  * @files: struct file
  * @error: of kbloom_loader_file(), which cannot return it
  * @repeats: of the present file
- * @allows: whether it is a file of allows
  * @report: on it
  */
 struct kbloom_loader {
@@ -36,7 +35,6 @@ struct kbloom_loader {
 	struct kb_buffer files;
 	int error;
 	struct kb_repeats repeats;
-	bool allows;
 	struct kbloom_report report;
 };
 
@@ -78,7 +76,7 @@ static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 
 	if (kb_is_repeat(&loader->repeats, entry, parser->rule + 4 * rank + parser->precedence))
 		return 0;
-	if (loader->allows)
+	if (parser->allows)
 		return parser->precedence == KB_REDIRECT ? 0 :
 		       place(loader, entry, parser->file, BLOOM_RANK_ALLOW_FILE);
 	if ((parser->rule || parser->precedence) && !parser->verbatim)
@@ -118,7 +116,7 @@ static int start_file(struct kbloom_loader *loader, const char *name, bool allow
 	parser->subdomains = loader->options.subdomains;
 	parser->keep_private = loader->options.keep_private || allows;
 	parser->keep_wide = allows;
-	loader->allows = allows;
+	parser->allows = allows;
 	kb_repeats_reset(&loader->repeats);
 	return kb_buffer_push(&loader->files, &file, sizeof(file));
 }

@@ -151,7 +151,7 @@ bool kb_says_allow(struct text word)
 {
 	return is_one_of(word, WORDS("allow", "allowed", "allowlist", "whitelist", "whitelisted",
 				     "permit", "accept", "pass", "nomatch", "benign", "except",
-				     "exception", "unblock", "dunno"));
+				     "exception", "unblock", "dunno", "noop"));
 }
 
 /* Takes the next word off the rest of a line, where commas part words as blanks do. */
@@ -202,14 +202,14 @@ static bool is_host_name(struct text word)
 	       !has_any(word, ":");
 }
 
-/* Postfix says OK, nginx gives the value 0, and eMule an access level above 127. */
+/* Postfix says OK or permit_*, nginx gives the value 0, and eMule an access level above 127. */
 static bool value_allows(struct bloom_range range, struct text rest)
 {
-	struct text word;
+	struct text scan = rest, word = next_word(&scan);
 	u64 level;
 
 	rest = trim(rest);
-	if (starts_with(rest, "0;") || equals(without_remark(rest), "OK"))
+	if (starts_with(rest, "0;") || equals(word, "OK") || starts_with(word, "permit_"))
 		return true;
 	if (is_single(range) || !skip(&rest, ", "))
 		return false;

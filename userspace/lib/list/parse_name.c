@@ -18,13 +18,14 @@ int kb_combine(int so_far, int next)
 	return max_t(int, so_far, next);
 }
 
-/* In decimal, or in hexadecimal as a URL's host may be. */
+/* In hexadecimal as a URL's host may be, or in decimal, where "1-9" ends a range. */
 static bool is_number(const u8 *label, size_t len)
 {
 	bool hex = len > 1 && label[0] == '0' && label[1] == 'x';
 	size_t i = 2 * hex;
 
-	while (i < len && bloom_hex_digit(label[i]) < (hex ? 16U : 10U))
+	while (i < len && (bloom_hex_digit(label[i]) < (hex ? 16U : 10U) ||
+			   (!hex && i && label[i] == '-')))
 		i++;
 	return i == len;
 }

@@ -49,6 +49,7 @@ struct kb_zone {
  * @file: the file's number
  * @rank: of its blocks; a dump changes it
  * @at_start: whether this is its first line
+ * @allows: whether it is a file of allows
  * @subdomains: whether a bare name covers all below it
  * @keep_private: whether private addresses are left in
  * @keep_wide: whether public suffixes are
@@ -67,6 +68,7 @@ struct kb_parser {
 	u32 file;
 	u32 rank;
 	bool at_start;
+	bool allows;
 	bool subdomains;
 	bool keep_private;
 	bool keep_wide;
