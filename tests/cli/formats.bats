@@ -61,6 +61,16 @@ verdicts() {
 	done
 }
 
+@test "IPv6 addresses are sorted however many bits they share" {
+	for shape in 2a00:%g::1 2a00::%g:0:0:0:1 2a00::%g:0:1 2a00::%g; do
+		seq -f "$shape" 1000 1999
+	done | shuf --random-source=<(yes) >feed
+	bloomctl blocklist load "$A" feed
+	same "$(bloomctl blocklist check "$A" <feed | grep -c ^blocked)" 4000
+	same "$(bloomctl blocklist dump "$A" | grep -c ^2a00)" 4000
+	same "$(verdicts "$A" 2a00::999 2a00::1500:0:2 2a00:1500::)" "clear clear clear"
+}
+
 @test "a dump keeps URLs that look like other formats" {
 	printf '%s\n' url '"a.example/x,2026-01-02"' 'http://[2001:db8::1]/a[.]b' >table
 	bloomctl blocklist load "$A" --column url table

@@ -3,6 +3,7 @@
 #include "pile.h"
 
 #define FEW_KEYS	24
+#define FEW_RANGES	512
 #define DIGITS		2048
 
 static __always_inline void scatter_ranges(struct kb_range4 *to, const struct kb_range4 *from,
@@ -71,14 +72,41 @@ static void permute(struct kb_range6 *ranges, struct kb_range4 *order, size_t co
 	}
 }
 
-/*
- * Each range has a stand-in that holds its first 32 bits and its number. The stand-ins are
- * sorted as IPv4 is, which leaves only the ranges within one /32 to be compared.
- */
+/* Sorts @order, whose ranges agree in their first @depth bits, by 32 bits at a time. */
+static bool sort_stand_ins(struct kb_range6 *ranges, struct kb_range4 *order, size_t count,
+			   unsigned int depth)
+{
+	struct kb_buffer sorted = {};
+	struct bloom_addr first;
+	size_t i, end;
+	bool ok;
+
+	if (count <= FEW_RANGES || depth == 128) {
+		qsort_r(order, count, sizeof(*order), compare_ranges6, ranges);
+		return true;
+	}
+	for (i = 0; i < count; i++) {
+		first = ranges[order[i].tag].range.first;
+		order[i].first = (depth < 64 ? first.hi : first.lo) >> (32 - depth % 64);
+	}
+	ok = !kb_buffer_push(&sorted, order, count * sizeof(*order)) && kb_sort_ranges4(&sorted);
+	if (ok)
+		memcpy(order, sorted.data, sorted.size);
+	kb_buffer_free(&sorted);
+
+	for (i = 0; ok && i < count; i = end) {
+		for (end = i + 1; end < count && order[end].first == order[i].first; end++)
+			;
+		ok = end - i == 1 || sort_stand_ins(ranges, order + i, end - i, depth + 32);
+	}
+	return ok;
+}
+
+/* Each range has a stand-in, which is sorted as IPv4 is and whose tag is the range's number. */
 bool kb_sort_ranges6(struct kb_buffer *buffer)
 {
 	struct kb_range6 *ranges = (void *)buffer->data;
-	size_t count = buffer->size / sizeof(*ranges), i, end;
+	size_t count = buffer->size / sizeof(*ranges), i;
 	struct kb_buffer stand_ins = {};
 	struct kb_range4 *order;
 	bool ok;
@@ -89,15 +117,8 @@ bool kb_sort_ranges6(struct kb_buffer *buffer)
 	if (!order)
 		return false;
 	for (i = 0; i < count; i++)
-		order[i] = (struct kb_range4){ .first = ranges[i].range.first.hi >> 32, .tag = i };
-	ok = kb_sort_ranges4(&stand_ins);
-	order = (void *)stand_ins.data;
-	for (i = 0; ok && i < count; i = end) {
-		for (end = i + 1; end < count && order[end].first == order[i].first; end++)
-			;
-		if (end - i > 1)
-			qsort_r(order + i, end - i, sizeof(*order), compare_ranges6, ranges);
-	}
+		order[i] = (struct kb_range4){ .tag = i };
+	ok = sort_stand_ins(ranges, order, count, 0);
 	if (ok)
 		permute(ranges, order, count);
 	kb_buffer_free(&stand_ins);
