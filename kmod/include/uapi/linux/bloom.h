@@ -11,7 +11,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define BLOOM_VERSION		"0.2.0"
+#define BLOOM_VERSION		"0.3.0"
 
 #define BLOOM_NAME_SIZE		64	/* with the final NUL */
 #define BLOOM_MAX_KEY		65535
