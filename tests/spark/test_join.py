@@ -30,6 +30,17 @@ def test_rows_are_those_of_a_plain_join(spark, on):
     assert Counter(bloom_join(big, small, on).collect()) == expected
 
 
+def test_char_columns_of_two_widths_lose_no_row(spark, tmp_path):
+    for name, width in ("narrow", 5), ("wide", 9):
+        spark.sql(f"create table {name} (key char({width})) using parquet"
+                  f" location '{tmp_path / name}'")
+        spark.sql(f"insert into {name} select cast(id as string) from range(1000)")
+    big, small = spark.table("narrow"), spark.table("wide")
+    expected = Counter(big.join(small, "key").collect())
+    assert len(expected) == 1000
+    assert Counter(bloom_join(big, small, "key").collect()) == expected
+
+
 def test_an_empty_small_side_gives_no_rows(spark):
     assert bloom_join(spark.range(100), spark.range(0), "id").count() == 0
 

@@ -33,6 +33,9 @@ Blocklists
 	*kbloom_loader_new*, *kbloom_loader_read*, *kbloom_guard_reload*,
 	*kbloom_check*, *kbloom_edit*, *kbloom_dump*
 
+Captures
+	*kbloom_scanner_new*, *kbloom_scanner_frame*
+
 Rules and saved state
 	*kbloom_rule_add*, *kbloom_rule_remove*, *kbloom_rule_next*,
 	*kbloom_save*, *kbloom_restore*, *kbloom_kept*

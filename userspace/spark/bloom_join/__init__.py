@@ -66,7 +66,8 @@ def bloom_join(big: DataFrame, small: DataFrame, on: str | Sequence[str],
 
     # The filter and the join must see the same rows, even of a sample or a changing table.
     small = small.localCheckpoint()
-    image = big.sparkSession.sparkContext.broadcast(build_filter(small, names, error))
+    small_keys = small.select([keys.unpadded(small, name).alias(name) for name in set(names)])
+    image = big.sparkSession.sparkContext.broadcast(build_filter(small_keys, names, error))
     library, new_filter = _library(), native.Filter
 
     def may_match(batches: Iterator[pyarrow.Array]) -> Iterator[pyarrow.Array]:
@@ -76,4 +77,4 @@ def bloom_join(big: DataFrame, small: DataFrame, on: str | Sequence[str],
 
     # Spark would copy a deterministic condition on the key to the small side, where all rows pass.
     condition = functions.arrow_udf(may_match, "boolean").asNondeterministic()
-    return big.where(condition(keys.key_of(big, names))).join(small, names)
+    return big.where(condition(keys.key_of(big, names, trim=True))).join(small, names)

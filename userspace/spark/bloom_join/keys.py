@@ -25,10 +25,17 @@ def family(frame: DataFrame, name: str) -> str:
                     " in their bytes; cast both sides to an integer or a plain string")
 
 
-def key_of(frame: DataFrame, on: Sequence[str]) -> Column:
+def unpadded(frame: DataFrame, name: str) -> Column:
+    """A join pads CHAR columns to one width, so its filter must ignore trailing blanks."""
+    return functions.rtrim(column(name)) if family(frame, name) == "string" else column(name)
+
+
+def key_of(frame: DataFrame, on: Sequence[str], trim: bool = False) -> Column:
     """The columns' text with tabs between, as bloomctl would be given it; null if any is."""
     parts: list[Column] = []
     for name in on:
-        value = column(name) if family(frame, name) == "binary" else column(name).cast("string")
+        value = unpadded(frame, name) if trim else column(name)
+        if family(frame, name) != "binary":
+            value = value.cast("string")
         parts += [functions.lit(b"\t"), value.cast("binary")]
     return functions.substring(functions.concat(*parts[1:]), 1, MAX_KEY)
