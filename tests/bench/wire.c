@@ -6,6 +6,7 @@
 #include "../model/packets.h"
 #include "../model/random.h"
 #include "bench.h"
+#include "shared/wire/window.h"
 
 /* The module does not export this, and Initials cannot be made without it. */
 #include "shared/wire/quic_crypto.c"
