@@ -20,7 +20,8 @@ xt_bloom-y := kmod/net/xt_bloom.o
 endif
 
 # Called only between kernel_fpu_begin() and kernel_fpu_end().
-bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/core/avx512.o
+bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/core/avx512.o kmod/shared/wire/aesni.o
+CFLAGS_kmod/shared/wire/aesni.o := -msse -msse2
 CFLAGS_kmod/core/avx2.o := -O3 -mavx2
 CFLAGS_kmod/core/avx512.o := -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
 

@@ -122,7 +122,12 @@ static inline enum bloom_simd bloom_simd_begin(void)
 }
 
 #define bloom_simd_end()	kernel_fpu_end()
+#define bloom_has_aesni() \
+	(boot_cpu_has(X86_FEATURE_AES) && boot_cpu_has(X86_FEATURE_PCLMULQDQ))
+#define BLOOM_X86_64		1
 #else
+#define bloom_has_aesni()	false
+#define BLOOM_X86_64		0
 #define bloom_simd_begin()	BLOOM_SIMD_NONE
 #define bloom_simd_end()	do {} while (0)
 #endif

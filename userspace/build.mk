@@ -21,7 +21,7 @@ CLI_LIBS := -lz -lpcap -lm -pthread
 
 LIB_SOURCES := $(wildcard kmod/core/*.c kmod/shared/*/*.c userspace/lib/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
-LIB_SOURCES := $(filter-out kmod/core/avx%,$(LIB_SOURCES))
+LIB_SOURCES := $(filter-out kmod/core/avx% %/aesni.c,$(LIB_SOURCES))
 endif
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))

@@ -9,6 +9,12 @@
 #include "shared/wire/window.h"
 
 /* The module does not export this, and Initials cannot be made without it. */
+#undef BLOOM_X86_64
+#undef bloom_has_aesni
+#undef bloom_simd_begin
+#define BLOOM_X86_64		0
+#define bloom_has_aesni()	false
+#define bloom_simd_begin()	BLOOM_SIMD_NONE
 #include "shared/wire/quic_crypto.c"
 
 #define CLIENTS		1000
@@ -145,7 +151,7 @@ static void tiny_requests(struct script *script)
 static void long_target(struct script *script)
 {
 	u32 len = BLOOM_MAX_TARGET, i;
-	u64 state = 1;
+	u64 state = script->headers.source;
 
 	for (i = 0; i < len; i++)
 		stream[i] = "%%25/./a"[random_below(&state, 8)];
@@ -317,7 +323,8 @@ static void measure(const struct traffic *traffic, struct net **nets, struct scr
 static void write_script(struct script *script, const struct traffic *traffic, u32 id,
 			 const char *name, u32 name_len)
 {
-	*script = (struct script){ { scatter(id), 1, 40000 } };
+	/* The clients are scattered over 240.0.0.0/4, where the peer's set has no address. */
+	*script = (struct script){ { 0xf0000000 | id * 0x9e3779b1, 1, 40000 } };
 	memcpy(script->name, name, min_t(u32, name_len, sizeof(script->name) - 1));
 	traffic->write(script);
 	script->starts[AFTER] = script->count;
@@ -340,8 +347,8 @@ int bench_wire(const char *text, const struct bloom_span *names, u32 count)
 		return -ENOENT;
 	}
 	for (traffic = traffics; traffic < traffics + ARRAY_SIZE(traffics); traffic++) {
-		clients = is_worst_case(traffic) ? 50 : CLIENTS;
-		for (round = 0; round < 3 * BENCH_ROUNDS; round++) {
+		clients = is_worst_case(traffic) ? 4 : CLIENTS;
+		for (round = 0; round < (is_worst_case(traffic) ? 101 : 15); round++) {
 			for (script = scripts; script < scripts + clients; script++, id++) {
 				name = &names[id % count];
 				write_script(script, traffic, id, text + name->offset, name->len);

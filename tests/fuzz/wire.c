@@ -174,6 +174,7 @@ static u8 *seal(u8 *packet, u8 how, const u8 *frames, u32 len)
 	const struct bloom_cid key_id = { 1, { !!(how & OTHER_KEYS) } };
 	struct bloom_quic_cipher cipher;
 	struct gcm_aes128_ctx gcm;
+	struct bloom_aes aes;
 	u8 *to, *number, mask[16];
 
 	to = put_number(packet, 0xc0 | (how & QUIC_V2) << 4 | (number_len - 1), 1);
@@ -182,13 +183,14 @@ static u8 *seal(u8 *packet, u8 how, const u8 *frames, u32 len)
 	to = put_number(number, 0, number_len);
 
 	bloom_quic_cipher_init(&cipher, version, &key_id, BLOOM_ROLE_CLIENT);
-	gcm_aes128_set_key(&gcm, cipher.keys.key);
-	gcm_aes128_set_iv(&gcm, sizeof(cipher.keys.iv), cipher.keys.iv);
+	gcm_aes128_set_key(&gcm, cipher.keys[BLOOM_QUIC_PAYLOAD_KEY]);
+	gcm_aes128_set_iv(&gcm, sizeof(cipher.iv), cipher.iv);
 	gcm_aes128_update(&gcm, to - packet, packet);
 	gcm_aes128_encrypt(&gcm, len, to, frames);
 	gcm_aes128_digest(&gcm, BLOOM_QUIC_TAG, to + len);
 
-	bloom_aes_encrypt(&cipher.header, mask, number + 4);
+	bloom_aes_init(&aes, cipher.keys[BLOOM_QUIC_HEADER_KEY]);
+	bloom_aes_encrypt(&aes, mask, number + 4);
 	*packet ^= *mask & 15;
 	for (i = 0; i < number_len; i++)
 		number[i] ^= mask[1 + i];
@@ -211,10 +213,13 @@ static void check_close(enum bloom_role sender, u32 most)
 void fuzz_quic(const u8 *data, size_t size)
 {
 	u8 datagram[2048] = {}, *to = datagram;
+	enum bloom_simd level = bloom_simd_level;
 	u32 len, count;
 
 	begin(MEMORY);
 	witness.headers.udp = true;
+	/* Inputs of even size take the code for CPUs without AES instructions. */
+	bloom_simd_level = size % 2 ? level : BLOOM_SIMD_NONE;
 	for (count = 0; size >= 2 && count < 12; count++, data += 2 + len, size -= 2 + len) {
 		len = min_t(size_t, data[1], size - 2);
 		to = *data & UNSEALED ? mempcpy(to, data + 2, len) : seal(to, *data, data + 2, len);
@@ -228,5 +233,6 @@ void fuzz_quic(const u8 *data, size_t size)
 		}
 		to = memset(datagram, 0, sizeof(datagram));
 	}
+	bloom_simd_level = level;
 	end();
 }

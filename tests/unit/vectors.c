@@ -98,7 +98,7 @@ static size_t rfc9001_value(test_context *test, const char *name, u8 *bytes)
 	return len;
 }
 
-TEST(quic_initials_open_as_in_rfc_9001)
+static void check_rfc9001(test_context *test)
 {
 	static struct bloom_quic_cipher cipher;
 	static struct witness witness;
@@ -108,9 +108,9 @@ TEST(quic_initials_open_as_in_rfc_9001)
 
 	cid.len = rfc9001_value(test, "dcid", cid.bytes);
 	bloom_quic_cipher_init(&cipher, BLOOM_QUIC_V1, &cid, BLOOM_ROLE_CLIENT);
-	CHECK(!memcmp(cipher.keys.key, bytes, rfc9001_value(test, "client_key", bytes)));
-	CHECK(!memcmp(cipher.keys.iv, bytes, rfc9001_value(test, "client_iv", bytes)));
-	CHECK(!memcmp(cipher.keys.hp, bytes, rfc9001_value(test, "client_hp", bytes)));
+	CHECK(!memcmp(cipher.keys[0], bytes, rfc9001_value(test, "client_key", bytes)));
+	CHECK(!memcmp(cipher.iv, bytes, rfc9001_value(test, "client_iv", bytes)));
+	CHECK(!memcmp(cipher.keys[1], bytes, rfc9001_value(test, "client_hp", bytes)));
 
 	bloom_quic_cipher_init(&cipher, BLOOM_QUIC_V1, &cid, BLOOM_ROLE_SERVER);
 	header_len = rfc9001_value(test, "server_header_plain", sealed);
@@ -129,6 +129,16 @@ TEST(quic_initials_open_as_in_rfc_9001)
 		CHECK(!strcmp(witness.seen, at < len ? "" : "example.com "));
 	}
 	witness_stop(&witness);
+}
+
+TEST(quic_initials_open_as_in_rfc_9001)
+{
+	enum bloom_simd level = bloom_simd_level;
+
+	check_rfc9001(test);
+	bloom_simd_level = BLOOM_SIMD_NONE;
+	check_rfc9001(test);
+	bloom_simd_level = level;
 }
 
 SUITE("vectors",

@@ -7,7 +7,8 @@
 #include "flow.h"
 #include "quic_packet.h"
 
-#define MAX_PACKETS 8	/* in a datagram */
+#define MAX_PACKETS	8	/* in a datagram */
+#define STEPS_A_FRAME	32	/* of the dissector's budget */
 
 /* Decryption works in place, on a copy of one packet at a time. */
 struct workspace {
@@ -147,8 +148,12 @@ static bool read_frames(struct datagram *datagram, struct bloom_bytes *frames)
 	int ret = 0;
 
 	while (reassembly->first.parser &&
-	       (ret = bloom_quic_next_crypto(frames, &data, &offset)) > 0)
+	       (ret = bloom_quic_next_crypto(frames, &data, &offset)) > 0) {
+		datagram->dissector->budget -= STEPS_A_FRAME;
+		if (datagram->dissector->budget < 0)
+			return false;
 		bloom_reassembly_quic(reassembly, datagram->dissector, offset, &data);
+	}
 	return ret >= 0;
 }
 

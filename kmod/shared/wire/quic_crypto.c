@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* HMAC and GCM are built here on SHA-256 and AES, as the kernel's own may sleep to take a key. */
+#include "aesni.h"
 #include "quic_crypto.h"
 
 #define HASH_LEN	32
@@ -36,7 +37,7 @@ static void expand(u8 *to, size_t len, const u8 *secret, const char *prefix, con
 	memcpy(to, mac, len);
 }
 
-static void derive_keys(struct bloom_quic_keys *keys, u32 version, const struct bloom_cid *cid,
+static void derive_keys(struct bloom_quic_cipher *cipher, u32 version, const struct bloom_cid *cid,
 			enum bloom_role sender)
 {
 	static const u8 salts[2][20] = {
@@ -51,9 +52,9 @@ static void derive_keys(struct bloom_quic_keys *keys, u32 version, const struct 
 	hmac(secret, salts[version == BLOOM_QUIC_V2], sizeof(*salts), cid->bytes, cid->len);
 	expand(secret, sizeof(secret), secret, sender == BLOOM_ROLE_CLIENT ? "client" : "server",
 	       "in");
-	expand(keys->key, sizeof(keys->key), secret, prefix, "key");
-	expand(keys->iv, sizeof(keys->iv), secret, prefix, "iv");
-	expand(keys->hp, sizeof(keys->hp), secret, prefix, "hp");
+	expand(cipher->keys[BLOOM_QUIC_PAYLOAD_KEY], BLOCK, secret, prefix, "key");
+	expand(cipher->iv, sizeof(cipher->iv), secret, prefix, "iv");
+	expand(cipher->keys[BLOOM_QUIC_HEADER_KEY], BLOCK, secret, prefix, "hp");
 }
 
 /* GCM's field has its lowest power in the top bit. Multiplies by x^@bits, 1 to 4. */
@@ -65,16 +66,34 @@ static __always_inline void times_x(u64 *element, unsigned int bits)
 	element[0] = element[0] >> bits ^ carry ^ carry >> 1 ^ carry >> 2 ^ carry >> 7;
 }
 
-/* The hash key times each polynomial of four bits. */
-static void ghash_start(struct bloom_quic_cipher *cipher)
+/* XORs @blocks blocks of @data with the key stream that starts at the block @first. */
+static void apply_key_stream(const struct bloom_quic_cipher *cipher, enum bloom_quic_key key,
+			     const u8 *first, u8 *data, u32 blocks)
 {
-	u8 key[BLOCK] = {};
-	unsigned int bit, i;
-	u64 power[2];
+	u8 counter[BLOCK], pad[BLOCK];
+	u32 i;
 
-	bloom_aes_encrypt(&cipher->payload, key, key);
-	power[0] = get_unaligned_be64(key);
-	power[1] = get_unaligned_be64(key + 8);
+	if (BLOOM_X86_64 && cipher->accelerated && bloom_simd_begin()) {
+		bloom_aesni_ctr(cipher->keys[key], first, data, blocks);
+		bloom_simd_end();
+		return;
+	}
+	memcpy(counter, first, BLOCK);
+	for (; blocks; blocks--, data += BLOCK) {
+		bloom_aes_encrypt(&cipher->aes[key], pad, counter);
+		for (i = 0; i < BLOCK; i += 8)
+			put_unaligned_le64(get_unaligned_le64(data + i) ^
+					   get_unaligned_le64(pad + i), data + i);
+		put_unaligned_be32(get_unaligned_be32(counter + 12) + 1, counter + 12);
+	}
+}
+
+/* Without acceleration, GHASH needs the hash key times each polynomial of four bits. */
+static void make_multiples(struct bloom_quic_cipher *cipher)
+{
+	u64 power[2] = { cipher->hash_key[0], cipher->hash_key[1] };
+	unsigned int bit, i;
+
 	memset(cipher->multiples, 0, sizeof(cipher->multiples));
 	for (bit = 8; bit; bit /= 2, times_x(power, 1)) {
 		for (i = bit; i < 16; i = (i + 1) | bit) {
@@ -84,22 +103,39 @@ static void ghash_start(struct bloom_quic_cipher *cipher)
 	}
 }
 
+static bool can_accelerate(void)
+{
+	if (!bloom_has_aesni() || !bloom_simd_begin())
+		return false;
+	bloom_simd_end();
+	return true;
+}
+
 void bloom_quic_cipher_init(struct bloom_quic_cipher *cipher, u32 version,
 			    const struct bloom_cid *cid, enum bloom_role sender)
 {
-	derive_keys(&cipher->keys, version, cid, sender);
-	bloom_aes_init(&cipher->header, cipher->keys.hp);
-	bloom_aes_init(&cipher->payload, cipher->keys.key);
-	ghash_start(cipher);
+	static const u8 zeroes[BLOCK];
+	u8 hash_key[BLOCK] = {};
+	unsigned int key;
+
+	derive_keys(cipher, version, cid, sender);
+	cipher->accelerated = can_accelerate();
+	for (key = 0; key < BLOOM_QUIC_KEYS && !cipher->accelerated; key++)
+		bloom_aes_init(&cipher->aes[key], cipher->keys[key]);
+	apply_key_stream(cipher, BLOOM_QUIC_PAYLOAD_KEY, zeroes, hash_key, 1);
+	cipher->hash_key[0] = get_unaligned_be64(hash_key);
+	cipher->hash_key[1] = get_unaligned_be64(hash_key + 8);
+	if (!cipher->accelerated)
+		make_multiples(cipher);
 }
 
-static void ghash_block(const struct bloom_quic_cipher *cipher, u64 *sum, u64 high, u64 low)
+static void ghash_block(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *block)
 {
 	u64 product[2] = {}, bits;
 	int half, i;
 
-	for (half = 0; half < 2; half++) {
-		bits = half ? sum[0] ^ high : sum[1] ^ low;
+	for (half = 1; half >= 0; half--) {
+		bits = sum[half] ^ get_unaligned_be64(block + 8 * half);
 		for (i = 0; i < 16; i++, bits >>= 4) {
 			times_x(product, 4);
 			product[0] ^= cipher->multiples[bits & 15][0];
@@ -109,52 +145,67 @@ static void ghash_block(const struct bloom_quic_cipher *cipher, u64 *sum, u64 hi
 	memcpy(sum, product, sizeof(product));
 }
 
+static void ghash_blocks(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *data,
+			 u32 blocks)
+{
+	if (BLOOM_X86_64 && cipher->accelerated && bloom_simd_begin()) {
+		bloom_aesni_ghash(cipher->hash_key, sum, data, blocks);
+		bloom_simd_end();
+		return;
+	}
+	for (; blocks; blocks--, data += BLOCK)
+		ghash_block(cipher, sum, data);
+}
+
+/* The last block is padded with zeroes. */
 static void ghash(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *data, u32 len)
 {
 	u8 last[BLOCK] = {};
 
-	for (; len >= BLOCK; len -= BLOCK, data += BLOCK)
-		ghash_block(cipher, sum, get_unaligned_be64(data), get_unaligned_be64(data + 8));
-	memcpy(last, data, len);
-	if (len)
-		ghash_block(cipher, sum, get_unaligned_be64(last), get_unaligned_be64(last + 8));
+	ghash_blocks(cipher, sum, data, len / BLOCK);
+	memcpy(last, data + len - len % BLOCK, len % BLOCK);
+	ghash_blocks(cipher, sum, last, len % BLOCK > 0);
 }
 
 static void make_tag(const struct bloom_quic_cipher *cipher, u8 *tag, const u8 *nonce,
 		     const u8 *packet, u32 header_len, u32 end)
 {
+	u8 lengths[BLOCK];
 	u64 sum[2] = {};
 
+	put_unaligned_be64(8ULL * header_len, lengths);
+	put_unaligned_be64(8ULL * (end - header_len), lengths + 8);
 	ghash(cipher, sum, packet, header_len);
 	ghash(cipher, sum, packet + header_len, end - header_len);
-	ghash_block(cipher, sum, 8ULL * header_len, 8ULL * (end - header_len));
-	bloom_aes_encrypt(&cipher->payload, tag, nonce);
-	put_unaligned_be64(get_unaligned_be64(tag) ^ sum[0], tag);
-	put_unaligned_be64(get_unaligned_be64(tag + 8) ^ sum[1], tag + 8);
+	ghash_blocks(cipher, sum, lengths, 1);
+	put_unaligned_be64(sum[0], tag);
+	put_unaligned_be64(sum[1], tag + 8);
+	apply_key_stream(cipher, BLOOM_QUIC_PAYLOAD_KEY, nonce, tag, 1);
 }
 
 /* Encrypts or decrypts. The last block runs into the room of the tag. */
-static void apply_key_stream(const struct bloom_quic_cipher *cipher, const u8 *nonce, u8 *data,
-			     u32 len)
+static void crypt_payload(const struct bloom_quic_cipher *cipher, const u8 *nonce, u8 *data,
+			  u32 len)
 {
-	u8 counter[BLOCK], pad[BLOCK];
-	u32 at, i;
+	u8 counter[BLOCK];
 
 	memcpy(counter, nonce, BLOCK);
-	for (at = 0; at < len; at += BLOCK) {
-		put_unaligned_be32(2 + at / BLOCK, counter + 12);
-		bloom_aes_encrypt(&cipher->payload, pad, counter);
-		for (i = 0; i < BLOCK; i += 8)
-			put_unaligned_le64(get_unaligned_le64(data + at + i) ^
-					   get_unaligned_le64(pad + i), data + at + i);
-	}
+	counter[BLOCK - 1]++;
+	apply_key_stream(cipher, BLOOM_QUIC_PAYLOAD_KEY, counter, data, DIV_ROUND_UP(len, BLOCK));
+}
+
+/* The mask for a packet's header is made from a sample of its encrypted payload. */
+static void make_mask(const struct bloom_quic_cipher *cipher, u8 *mask, const u8 *number)
+{
+	memset(mask, 0, BLOCK);
+	apply_key_stream(cipher, BLOOM_QUIC_HEADER_KEY, number + 4, mask, 1);
 }
 
 /* Makes GCM's first counter block. */
 static void make_nonce(const struct bloom_quic_cipher *cipher, u8 *nonce, u64 number)
 {
-	memcpy(nonce, cipher->keys.iv, 4);
-	put_unaligned_be64(get_unaligned_be64(cipher->keys.iv + 4) ^ number, nonce + 4);
+	memcpy(nonce, cipher->iv, 4);
+	put_unaligned_be64(get_unaligned_be64(cipher->iv + 4) ^ number, nonce + 4);
 	put_unaligned_be32(1, nonce + 12);
 }
 
@@ -182,7 +233,7 @@ u32 bloom_quic_open(const struct bloom_quic_cipher *cipher, u8 *packet, u32 numb
 	u8 mask[BLOCK], nonce[BLOCK], tag[BLOCK];
 	u64 number = 0;
 
-	bloom_aes_encrypt(&cipher->header, mask, packet + number_at + 4);
+	make_mask(cipher, mask, packet + number_at);
 	*packet ^= *mask & 15;
 	header_len = number_at + number_len(packet);
 	for (i = 0; i < number_len(packet); i++) {
@@ -195,7 +246,7 @@ u32 bloom_quic_open(const struct bloom_quic_cipher *cipher, u8 *packet, u32 numb
 	make_tag(cipher, tag, nonce, packet, header_len, end);
 	if (memcmp(tag, packet + end, BLOOM_QUIC_TAG))
 		return 0;
-	apply_key_stream(cipher, nonce, packet + header_len, end - header_len);
+	crypt_payload(cipher, nonce, packet + header_len, end - header_len);
 	*next_number = max_t(u64, *next_number, number + 1);
 	return header_len;
 }
@@ -207,10 +258,10 @@ void bloom_quic_seal(const struct bloom_quic_cipher *cipher, u8 *packet, u32 num
 	u8 mask[BLOCK], nonce[BLOCK];
 
 	make_nonce(cipher, nonce, number);
-	apply_key_stream(cipher, nonce, packet + header_len, end - header_len);
+	crypt_payload(cipher, nonce, packet + header_len, end - header_len);
 	make_tag(cipher, packet + end, nonce, packet, header_len, end);
 
-	bloom_aes_encrypt(&cipher->header, mask, packet + number_at + 4);
+	make_mask(cipher, mask, packet + number_at);
 	for (i = 0; i < number_len(packet); i++)
 		packet[number_at + i] ^= mask[1 + i];
 	*packet ^= *mask & 15;

@@ -12,17 +12,23 @@
 #define BLOOM_QUIC_V2	0x6b3343cf
 #define BLOOM_QUIC_TAG	16
 
-struct bloom_quic_keys {
-	u8 key[16];
-	u8 iv[12];
-	u8 hp[16];
-};
+enum bloom_quic_key { BLOOM_QUIC_PAYLOAD_KEY, BLOOM_QUIC_HEADER_KEY, BLOOM_QUIC_KEYS };
 
-/* This is too large for the stack. */
+/**
+ * struct bloom_quic_cipher - the keys of one sender; too large for the stack
+ * @keys: for AES
+ * @iv: what each nonce is made from
+ * @hash_key: for GHASH
+ * @accelerated: whether the CPU's instructions are used, which holds for one calling context
+ * @aes: otherwise, the expanded @keys
+ * @multiples: otherwise, a table for @hash_key
+ */
 struct bloom_quic_cipher {
-	struct bloom_quic_keys keys;
-	struct bloom_aes header;
-	struct bloom_aes payload;
+	u8 keys[BLOOM_QUIC_KEYS][16];
+	u8 iv[12];
+	u64 hash_key[2];
+	bool accelerated;
+	struct bloom_aes aes[BLOOM_QUIC_KEYS];
 	u64 multiples[16][2];
 };
 

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "aesni.h"
+
+#define ROUNDS	10
+#define BLOCK	16
+
+/* The kernel has no header of intrinsics, so the instructions are written out. */
+#define VECTOR(type) type __attribute__((__vector_size__(BLOCK)))
+
+static void expand_key(u32 *words, const u8 *key)
+{
+	u32 constant = 1, i;
+	VECTOR(u32) last;
+
+	memcpy(words, key, BLOCK);
+	for (i = 4; i < 4 * (ROUNDS + 1); i += 4) {
+		last = (VECTOR(u32)){ 0, words[i - 1] };
+		asm("aeskeygenassist $0, %0, %0" : "+x"(last));
+		words[i] = words[i - 4] ^ last[1] ^ constant;
+		words[i + 1] = words[i - 3] ^ words[i];
+		words[i + 2] = words[i - 2] ^ words[i + 1];
+		words[i + 3] = words[i - 1] ^ words[i + 2];
+		constant = constant << 1 ^ (constant >> 7) * 0x11b;
+	}
+}
+
+static __always_inline VECTOR(u32) load(const void *from)
+{
+	VECTOR(u32) vector;
+
+	asm("movdqu %1, %0" : "=x"(vector) : "m"(*(const u8 (*)[BLOCK])from));
+	return vector;
+}
+
+void bloom_aesni_ctr(const u8 *key, const u8 *counter, u8 *data, u32 blocks)
+{
+	u32 words[4 * (ROUNDS + 1)], number = get_unaligned_be32(counter + 12), round;
+	VECTOR(u32) block;
+
+	expand_key(words, key);
+	for (; blocks; blocks--, data += BLOCK) {
+		block = load(counter);
+		block[3] = __builtin_bswap32(number++);
+		block ^= load(words);
+		for (round = 1; round < ROUNDS; round++)
+			asm("aesenc %1, %0" : "+x"(block) : "x"(load(words + 4 * round)));
+		asm("aesenclast %1, %0" : "+x"(block) : "x"(load(words + 4 * ROUNDS)));
+		block ^= load(data);
+		asm("movdqu %1, %0" : "=m"(*(u8 (*)[BLOCK])data) : "x"(block));
+	}
+}
+
+/* Multiplies without carries. The product's low half comes first. */
+static __always_inline VECTOR(u64) multiply(u64 a, u64 b)
+{
+	VECTOR(u64) product = { a };
+
+	asm("pclmulqdq $0, %1, %0" : "+x"(product) : "x"((VECTOR(u64)){ b }));
+	return product;
+}
+
+/*
+ * GCM's field has its lowest power in the top bit. So the product of two elements is one bit too
+ * low, and its low half is reduced, by x^128 = x^7 + x^2 + x + 1, with shifts to the right.
+ */
+void bloom_aesni_ghash(const u64 *key, u64 *sum, const u8 *data, u32 blocks)
+{
+	u64 high = sum[0], low = sum[1], x0, x1, x2, x3;
+	VECTOR(u64) top, middle, bottom;
+
+	for (; blocks; blocks--, data += BLOCK) {
+		high ^= get_unaligned_be64(data);
+		low ^= get_unaligned_be64(data + 8);
+		top = multiply(high, key[0]);
+		middle = multiply(high, key[1]) ^ multiply(low, key[0]);
+		bottom = multiply(low, key[1]);
+		x1 = bottom[1] ^ middle[0];
+		x2 = top[0] ^ middle[1];
+
+		x3 = top[1] << 1 | x2 >> 63;
+		x2 = x2 << 1 | x1 >> 63;
+		x1 = x1 << 1 | bottom[0] >> 63;
+		x0 = bottom[0] << 1;
+
+		x1 ^= x0 << 63 ^ x0 << 62 ^ x0 << 57;
+		high = x3 ^ x1 ^ x1 >> 1 ^ x1 >> 2 ^ x1 >> 7;
+		low = x2 ^ x0 ^ x0 >> 1 ^ x0 >> 2 ^ x0 >> 7 ^ x1 << 63 ^ x1 << 62 ^ x1 << 57;
+	}
+	sum[0] = high;
+	sum[1] = low;
+}
