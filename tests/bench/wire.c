@@ -147,21 +147,26 @@ static void tiny_requests(struct script *script)
 	send_stream(script, 0, MSS);
 }
 
-/* The last segment ends the longest target, and goes on with tiny requests. */
-static void long_target(struct script *script)
+/* Writes a request whose target has @len bytes drawn from @bytes, and then tiny requests. */
+static void write_target(struct script *script, const char *bytes, u32 len)
 {
-	u32 len = BLOOM_MAX_TARGET, i;
 	u64 state = script->headers.source;
+	u32 i;
 
 	for (i = 0; i < len; i++)
-		stream[i] = "%%25/./a"[random_below(&state, 8)];
+		stream[i] = bytes[random_below(&state, strlen(bytes))];
 	memcpy(stream, "GET /", 5);
 	repeat(len, &TINY_REQUEST[3], strlen(TINY_REQUEST) - 3);
 	repeat(len + strlen(TINY_REQUEST) - 3, TINY_REQUEST, strlen(TINY_REQUEST));
+}
+
+static void tangled_target(struct script *script)
+{
+	write_target(script, "%%25/./a", BLOOM_MAX_TARGET);
 	open_connection(script, 80);
-	send_stream(script, 0, len);
+	send_stream(script, 0, BLOOM_MAX_TARGET);
 	time_the_rest(script);
-	send_stream(script, len, len + MSS);
+	send_stream(script, BLOOM_MAX_TARGET, BLOOM_MAX_TARGET + MSS);
 }
 
 /* The first segment comes last, and releases a whole window. */
@@ -171,6 +176,12 @@ static void release_window(struct script *script, u16 port)
 	send_stream(script, MSS, BLOOM_WINDOW);
 	time_the_rest(script);
 	send_stream(script, 0, MSS);
+}
+
+static void stored_target(struct script *script)
+{
+	write_target(script, "abc", BLOOM_WINDOW - 100);
+	release_window(script, 80);
 }
 
 static void stored_requests(struct script *script)
@@ -253,7 +264,8 @@ static const struct traffic {
 	{ initial, "QUIC Initial" },
 	{ visit, "a query and a connection of 20 packets" },
 	{ tiny_requests, "worst, tiny requests" },
-	{ long_target, "worst, the longest target" },
+	{ tangled_target, "worst, a tangled target" },
+	{ stored_target, "worst, a stored target" },
 	{ stored_requests, "worst, stored requests" },
 	{ stored_headers, "worst, stored headers" },
 	{ stored_extensions, "worst, stored TLS extensions" },

@@ -35,7 +35,7 @@ for (const [kind, urls] of Object.entries(%s)) {
 </script>"""
 
 browser, *kinds = sys.argv[1:]
-origins = {kind: [f"n{n}.{kind.split('-')[1]}.example:{PORTS[kind]}" for n in range(COUNT)]
+origins = {kind: [f"n{n}-{kind.replace('-', '.')}.example:{PORTS[kind]}" for n in range(COUNT)]
            for kind in kinds}
 quic_origins = [origin for kind in kinds if kind.startswith("quic") for origin in origins[kind]]
 results = queue.Queue()
@@ -138,8 +138,8 @@ def count_attempts(kind):
 os.chdir("/run/www")
 os.makedirs("profile", exist_ok=True)
 Path("/etc/hosts").write_text("".join(
-    f"{'192.0.2.' if n % 2 else '2001:db8:3::'}{n + 1} n{n}.{fate}.example\n"
-    for n in range(COUNT) for fate in EXPECTED))
+    f"{'192.0.2.' if n % 2 else '2001:db8:3::'}{n + 1} {origin.split(':')[0]}\n"
+    for kind in kinds for n, origin in enumerate(origins[kind])))
 shell("""ip netns exec router nft 'table inet tried {
     set v4 { type ipv4_addr . inet_proto . inet_service; flags dynamic; }
     set v6 { type ipv6_addr . inet_proto . inet_service; flags dynamic; }

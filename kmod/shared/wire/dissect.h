@@ -22,7 +22,7 @@
 
 #define BLOOM_DNS_PORT		53
 #define BLOOM_MAX_CID		20
-/* A request's target is cut to this length, at which web servers commonly refuse it. */
+/* A request's target is cut to this length at most, at which web servers commonly refuse it. */
 #define BLOOM_MAX_TARGET	8192
 
 struct bloom_flows;

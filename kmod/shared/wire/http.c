@@ -9,6 +9,7 @@
 #define MAX_METHOD	24
 #define MAX_AUTHORITY	(3 * BLOOM_MAX_HOST + 8)
 #define MAX_LENGTH	(1ULL << 56)	/* of a body; one more digit cannot overflow */
+#define WEIGHT_A_STEP	4
 #define SCHEME		"http://"
 #define VERSION_PREFIX	"HTTP/1."
 
@@ -34,6 +35,9 @@ enum framing { SIZED_BODY, CHUNKED_BODY, TUNNEL };
 enum header { HOST, CONTENT_LENGTH, TRANSFER_ENCODING, HEADERS };
 
 static const char headers[HEADERS][20] = { "host:", "content-length:", "transfer-encoding:" };
+
+/* Each of these bytes costs as much as this many more of any other. */
+static const u8 target_weights[256] = { ['%'] = 7, ['/'] = 7, ['\\'] = 7 };
 
 bool bloom_http_starts(const u8 *data, u32 len, u16 port)
 {
@@ -108,19 +112,24 @@ static u32 read_method(struct bloom_reader *reader, const u8 *data, u32 len)
 	return n + 1;
 }
 
+/* The weight of a target is what its canonical form will cost, and it is cut by that. */
 static u32 read_target(struct bloom_reader *reader, const u8 *data, u32 len)
 {
-	u32 n = word_len(data, len), room = BLOOM_MAX_TARGET - reader->text_len;
+	u32 weight = reader->http.weight, n;
 
+	for (n = 0; n < len && data[n] > ' ' && weight < BLOOM_MAX_TARGET; n++)
+		weight += target_weights[data[n]] + 1;
+	reader->http.weight = weight;
 	if (n) {
-		reader->http.number += n;
-		bloom_reader_append(reader, data, min_t(u32, n, room));
+		bloom_reader_append(reader, data, n);
 		return n;
+	}
+	if (*data > ' ') {
+		reader->dissector->found.unreadable |= BLOOM_MATCH_HTTP;
+		return word_len(data, len);
 	}
 	if (*data != ' ')
 		return malformed(reader);
-	if (reader->http.number > BLOOM_MAX_TARGET)
-		reader->dissector->found.unreadable |= BLOOM_MATCH_HTTP;
 	reader->http.target_len = reader->text_len;
 	if (reader->text_len)
 		enter(&reader->http, VERSION);
@@ -151,7 +160,9 @@ static void report_url(struct bloom_reader *reader, const u8 *url, u32 len, u8 *
 {
 	struct bloom_url parsed __uninitialized;
 
-	if (bloom_parse_query(&parsed, (const char *)url, len, scratch))
+	reader->dissector->budget -= reader->http.weight / WEIGHT_A_STEP;
+	if (reader->dissector->budget >= 0 &&
+	    bloom_parse_query(&parsed, (const char *)url, len, scratch))
 		bloom_reader_report(reader, url, len, &parsed.query);
 	else
 		reader->dissector->found.unreadable |= BLOOM_MATCH_HTTP;
@@ -286,6 +297,7 @@ static u32 read_header_name(struct bloom_reader *reader, const u8 *data, u32 len
 		}
 		http->matched++;
 	}
+	reader->dissector->budget -= n / WEIGHT_A_STEP;
 	if (n < len)
 		enter(http, SKIP_HEADER);
 	return n;

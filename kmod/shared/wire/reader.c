@@ -123,7 +123,7 @@ void bloom_reader_report(struct bloom_reader *reader, const u8 *text, size_t len
 	struct bloom_dissector *dissector = reader->dissector;
 	u64 lists = dissector->look_up(dissector, &name, U64_MAX);
 
-	dissector->budget -= STEPS_A_NAME + len / BYTES_A_STEP;
+	dissector->budget -= STEPS_A_NAME + query->host_len / BYTES_A_STEP;
 	reader->protocol = reader->parser;
 	if (!lists)
 		return;

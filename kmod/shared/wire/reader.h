@@ -33,6 +33,7 @@ struct bloom_http {
 	u64 number;
 	u64 body;
 	u16 target_len;
+	u16 weight;
 	u8 state;
 	u8 matched;
 	u8 header;

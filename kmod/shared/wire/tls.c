@@ -6,6 +6,7 @@
 #define HANDSHAKE	22
 #define CLIENT_HELLO	1
 #define MAX_HELLO	(1 << 17)
+#define STEPS_A_FIELD	2	/* of the dissector's budget */
 
 /* In the order of the message. A field is a number, or bytes to skip or to keep. */
 enum field {
@@ -136,7 +137,7 @@ u32 bloom_tls_hello(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	u32 taken = 0;
 
-	for (; taken < len && reader->parser; reader->dissector->budget--)
+	for (; taken < len && reader->parser; reader->dissector->budget -= STEPS_A_FIELD)
 		taken += read_field(reader, data + taken, len - taken);
 	return taken;
 }
