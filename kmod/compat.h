@@ -14,13 +14,13 @@
 
 #include "bloom_features.h"
 
-#if __has_include("linux/unaligned.h")
+#ifndef BLOOM_LACKS_LINUX_UNALIGNED_H
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include("crypto/sha2.h")
+#ifndef BLOOM_LACKS_SHA2_H
 #include <crypto/sha2.h>
 #else
 #include <crypto/sha.h>

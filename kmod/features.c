@@ -46,6 +46,17 @@ static_assert(__same_type(NAMESPACE_OP, typeof(NAMESPACE_OP(NULL)) (*)(const str
 #line 1 "BLOOM_LACKS_CLASS_NS_COMMON"
 static_assert(__same_type(NAMESPACE_OP(NULL), const struct ns_common *));
 
+/* These tests stand here and not in compat.h, since sparse cannot make them. */
+#line 1 "BLOOM_LACKS_LINUX_UNALIGNED_H"
+#if !__has_include("linux/unaligned.h")
+#error
+#endif
+
+#line 1 "BLOOM_LACKS_SHA2_H"
+#if !__has_include("crypto/sha2.h")
+#error
+#endif
+
 #line 1 "BLOOM_LACKS_KFUNCS"
 #if !defined(CONFIG_DEBUG_INFO_BTF_MODULES) || !defined(BTF_KFUNCS_START) || \
 	!defined(__bpf_kfunc_start_defs)

@@ -37,6 +37,8 @@ static inline void list_move_tail(struct list_head *entry, struct list_head *lis
 
 typedef bool spinlock_t;
 
+#define __acquires(lock)
+#define __releases(lock)
 #define spin_lock_init(lock)		((void)(lock))
 #define spin_lock(lock)			((void)(lock))
 #define spin_unlock(lock)		((void)(lock))

@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "aesni.h"
 
+/* sparse has no vector types. */
+#ifndef __CHECKER__
 #define ROUNDS	10
 #define BLOCK	16
 
 /* The kernel has no header of intrinsics, so the instructions are written out. */
-#define VECTOR(type) type __attribute__((__vector_size__(BLOCK)))
+typedef u32 u32x4_t __attribute__((__vector_size__(BLOCK)));
+typedef u64 u64x2_t __attribute__((__vector_size__(BLOCK)));
 
 static void expand_key(u32 *words, const u8 *key)
 {
 	u32 constant = 1, i;
-	VECTOR(u32) last;
+	u32x4_t last;
 
 	memcpy(words, key, BLOCK);
 	for (i = 4; i < 4 * (ROUNDS + 1); i += 4) {
-		last = (VECTOR(u32)){ 0, words[i - 1] };
+		last = (u32x4_t){ 0, words[i - 1] };
 		asm("aeskeygenassist $0, %0, %0" : "+x"(last));
 		words[i] = words[i - 4] ^ last[1] ^ constant;
 		words[i + 1] = words[i - 3] ^ words[i];
@@ -24,9 +27,9 @@ static void expand_key(u32 *words, const u8 *key)
 	}
 }
 
-static __always_inline VECTOR(u32) load(const void *from)
+static __always_inline u32x4_t load(const void *from)
 {
-	VECTOR(u32) vector;
+	u32x4_t vector;
 
 	asm("movdqu %1, %0" : "=x"(vector) : "m"(*(const u8 (*)[BLOCK])from));
 	return vector;
@@ -35,7 +38,7 @@ static __always_inline VECTOR(u32) load(const void *from)
 void bloom_aesni_ctr(const u8 *key, const u8 *counter, u8 *data, u32 blocks)
 {
 	u32 words[4 * (ROUNDS + 1)], number = get_unaligned_be32(counter + 12), round;
-	VECTOR(u32) block;
+	u32x4_t block;
 
 	expand_key(words, key);
 	for (; blocks; blocks--, data += BLOCK) {
@@ -51,11 +54,11 @@ void bloom_aesni_ctr(const u8 *key, const u8 *counter, u8 *data, u32 blocks)
 }
 
 /* Multiplies without carries. The product's low half comes first. */
-static __always_inline VECTOR(u64) multiply(u64 a, u64 b)
+static __always_inline u64x2_t multiply(u64 a, u64 b)
 {
-	VECTOR(u64) product = { a };
+	u64x2_t product = { a };
 
-	asm("pclmulqdq $0, %1, %0" : "+x"(product) : "x"((VECTOR(u64)){ b }));
+	asm("pclmulqdq $0, %1, %0" : "+x"(product) : "x"((u64x2_t){ b }));
 	return product;
 }
 
@@ -66,7 +69,7 @@ static __always_inline VECTOR(u64) multiply(u64 a, u64 b)
 void bloom_aesni_ghash(const u64 *key, u64 *sum, const u8 *data, u32 blocks)
 {
 	u64 high = sum[0], low = sum[1], x0, x1, x2, x3;
-	VECTOR(u64) top, middle, bottom;
+	u64x2_t top, middle, bottom;
 
 	for (; blocks; blocks--, data += BLOCK) {
 		high ^= get_unaligned_be64(data);
@@ -89,3 +92,4 @@ void bloom_aesni_ghash(const u64 *key, u64 *sum, const u8 *data, u32 blocks)
 	sum[0] = high;
 	sum[1] = low;
 }
+#endif

@@ -357,6 +357,7 @@ static bool has_expired_state(const struct bloom_flow *flow, u32 now)
 /* Locks the account and finds the flow, without what of it has expired. */
 static void lock_flow(struct bloom_visit *visit, struct bloom_dissector *dissector,
 		      const struct bloom_flow_key *key, unsigned int client, u32 now)
+	__acquires(&visit->account->lock)
 {
 	struct bloom_flows *flows = dissector->flows;
 	u64 payer = client_of(key, client);
@@ -384,6 +385,7 @@ static void lock_flow(struct bloom_visit *visit, struct bloom_dissector *dissect
 
 void bloom_flow_open(struct bloom_visit *visit, struct bloom_dissector *dissector,
 		     const struct bloom_flow_key *key, unsigned int client, u32 now)
+	__acquires(&visit->account->lock)
 {
 	lock_flow(visit, dissector, key, client, now);
 	if (visit->flow && visit->flow->partial) {
@@ -425,6 +427,7 @@ static void save_flow(struct bloom_visit *visit)
 }
 
 void bloom_flow_close(struct bloom_visit *visit, bool keep)
+	__releases(&visit->account->lock)
 {
 	struct bloom_reassembly *reassembly = &visit->partial->reassembly;
 	struct bloom_dissector *dissector = visit->dissector;
@@ -492,16 +495,16 @@ void bloom_flows_describe(const struct bloom_flows *flows, struct bloom_inspecti
 	inspection->forgotten = atomic_long_read(&flows->forgotten);
 }
 
-/* No packet can reach the table any more, so nothing is locked or unlinked. */
+/* No packet can reach the table any more, so nothing is locked, and the buckets are left alone. */
 void bloom_flows_destroy(struct bloom_flows *flows)
 {
-	struct bloom_flow *flow, *next;
-	u32 bucket;
+	struct bloom_account *account;
+	struct bloom_flow *flow;
 
-	for (bucket = 0; bucket <= flows->bucket_mask; bucket++) {
-		for (flow = rcu_dereference_protected(flows->buckets[bucket], true); flow;
-		     flow = next) {
-			next = rcu_dereference_protected(flow->chain, true);
+	for (account = flows->accounts; account < flows->accounts + ACCOUNTS; account++) {
+		while (!list_empty(&account->flows)) {
+			flow = list_first_entry(&account->flows, struct bloom_flow, age);
+			list_del(&flow->age);
 			if (flow->partial)
 				bloom_reassembly_abandon(&flow->partial->reassembly);
 			bloom_atomic_free(flow->partial);
