@@ -204,7 +204,7 @@ TEST(a_request_in_a_body_is_not_one)
 	CHECK(!send_text(&witness, 0, huge));
 	for (at = 0; at < 5000000000ULL; at += BLOOM_MAX_SKIP / 2)
 		CHECK(!send_text(&witness, strlen(huge) + at, LISTED));
-	CHECK(send_text(&witness, strlen(huge) + 5000000000ULL, LISTED));
+	CHECK(send_text(&witness, (u32)(strlen(huge) + 5000000000ULL), LISTED));
 	witness_stop(&witness);
 }
 
