@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "budget.h"
-#include "chardev.h"
+#include "chardev/chardev.h"
+#include "net/ioctl.h"
 #include "net/kfunc.h"
 #include "net/rule.h"
-#include "registry.h"
-#include "sysfs.h"
+#include "objects/registry.h"
+#include "objects/sysfs.h"
+#include "port/budget.h"
 
 static bool vectors = true;
 module_param(vectors, bool, 0444);
-MODULE_PARM_DESC(vectors, "Use AVX2 or AVX-512 for batches (default: yes)");
+MODULE_PARM_DESC(vectors, "Use vector and AES instructions (default: yes)");
 
 enum bloom_simd bloom_simd_level __read_mostly;
 
@@ -47,7 +48,10 @@ static int __init bloom_init(void)
 	err = bloom_rules_init();
 	if (err)
 		goto exit_registry;
-	err = bloom_kfuncs_init() ?: bloom_chardev_init();
+	err = bloom_kfuncs_init();
+	if (err)
+		goto exit_rules;
+	err = bloom_chardev_init(bloom_net_commands);
 	if (err)
 		goto exit_rules;
 	return 0;

@@ -5,25 +5,25 @@ objects = $(patsubst %.c,$(O)/obj/%.o,$(wildcard $1))
 
 $(O)/obj/tests/%.o: ALL_CFLAGS += -Itests
 
-$(O)/tests/unit: $(call objects,tests/unit/*.c tests/model/*.c) $(O)/libkbloom.a
+$(O)/tests/unit: $(call objects,tests/host/unit/*.c tests/model/*.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lm
 
-$(O)/tests/guest: $(call objects,tests/guest/*.c tests/unit/main.c) $(O)/libkbloom.a
+$(O)/tests/guest: $(call objects,tests/guest/*.c tests/host/unit/main.c) $(O)/libkbloom.a
 	$(link) -lcmocka -lbpf
 
-$(O)/tests/state-faults: $(call objects,tests/state/faults.c tests/unit/main.c) $(O)/libkbloom.a
+$(O)/tests/state-faults: $(call objects,tests/guest/state/faults.c tests/host/unit/main.c) $(O)/libkbloom.a
 	$(link) -lcmocka
 
-$(O)/tests/stress: $(call objects,tests/stress/*.c) $(O)/libkbloom.a
+$(O)/tests/stress: $(call objects,tests/guest/stress/*.c) $(O)/libkbloom.a
 	$(link) -pthread
 
-$(O)/tests/fuzz: $(call objects,tests/fuzz/*.c) $(O)/libkbloom.a
+$(O)/tests/fuzz: $(call objects,tests/host/fuzz/*.c) $(O)/libkbloom.a
 	$(link) -fsanitize=fuzzer
 
-$(O)/tests/%.bpf.o: tests/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
+$(O)/tests/%.bpf.o: tests/guest/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
 	$(bpf)
 
-$(O)/tests/differential: $(call objects,tests/wire/*.c) $(O)/libkbloom.a
+$(O)/tests/differential: $(call objects,tests/guest/wire/*.c) $(O)/libkbloom.a
 	$(link) -pthread
 
 $(O)/tests/inject: $(O)/obj/tests/vm/inject.o $(O)/libkbloom.a
@@ -38,10 +38,10 @@ test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject d
 bench-programs: tools $(addprefix $(O)/tests/,bpf_map bpf_kfunc contest.bpf.o)
 
 deps:
-	@tests/deps
+	@tests/setup/deps
 
 lint: deps
-	@tests/lint
+	@tests/lint/run
 
 demo: deps
 	@tests/demo $(if $(LIST),"$$LIST")
@@ -56,7 +56,7 @@ stress: deps
 	@tests/run --stress
 
 fuzz: deps
-	@tests/deps llvm-22
+	@tests/setup/deps llvm-22
 	@tests/run --fuzz
 
 bench: deps

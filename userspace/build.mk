@@ -4,7 +4,7 @@
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	    -Wmissing-prototypes -Wshadow
-INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Ikmod
+INCLUDES := -Ikmod/include/uapi -Ikmod/include -Iuserspace/lib -Iuserspace/lib/port -Ikmod
 ALL_CFLAGS = -std=gnu23 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -fPIC -fno-semantic-interposition \
 	     -fno-strict-aliasing -MMD -MP $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 
@@ -19,15 +19,15 @@ HARDEN := $(if $(filter gcc,$(COMPILER)),-fhardened -Wno-hardened)
 LIB_LIBS := -lsodium -lidn2 -lnettle -lpsl -lcsv -ljson-c
 CLI_LIBS := -lz -lpcap -lm -pthread
 
-LIB_SOURCES := $(wildcard kmod/core/*.c kmod/shared/*/*.c userspace/lib/*.c userspace/lib/*/*.c)
+LIB_SOURCES := $(wildcard kmod/shared/*.c kmod/shared/*/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
-LIB_SOURCES := $(filter-out kmod/core/avx% %/aesni.c,$(LIB_SOURCES))
+LIB_SOURCES := $(filter-out kmod/shared/filter/avx% %/aesni.c,$(LIB_SOURCES))
 endif
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))
 
-$(O)/obj/kmod/core/avx2.o: ALL_CFLAGS += -O3 -mavx2
-$(O)/obj/kmod/core/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
+$(O)/obj/kmod/shared/filter/avx2.o: ALL_CFLAGS += -O3 -mavx2
+$(O)/obj/kmod/shared/filter/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
 $(CLI_OBJECTS): ALL_CFLAGS += $(HARDEN)
 

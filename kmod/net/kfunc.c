@@ -9,8 +9,8 @@
 #include <net/xdp.h>
 
 #include "kfunc.h"
-#include "lookup.h"
-#include "registry.h"
+#include "objects/lookup.h"
+#include "objects/registry.h"
 
 static bool kfuncs;
 
@@ -33,7 +33,7 @@ static __always_inline int check_address(struct bloom *bloom, const void *addr, 
 static __always_inline int run(struct net *net, u64 id, enum operation operation, const void *key,
 			       u32 size)
 {
-	struct bloom *bloom = bloom_registry_peek(net, id);
+	struct bloom *bloom = bloom_registry_find_id_rcu(net, id);
 
 	if (unlikely(!bloom))
 		return -ENOENT;

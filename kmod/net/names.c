@@ -4,10 +4,10 @@
 #include <linux/sizes.h>
 #include <net/netfilter/nf_conntrack.h>
 
-#include "budget.h"
-#include "core/list.h"
 #include "names.h"
-#include "registry.h"
+#include "objects/registry.h"
+#include "port/budget.h"
+#include "shared/blocklist/list.h"
 #include "shared/wire/flow.h"
 
 #define PROTOCOLS	ARRAY_SIZE(((struct bloom_inspection *)0)->unreadable)
@@ -193,7 +193,7 @@ static struct bloom_names *create_names(struct net *net)
 
 	if (!names)
 		return ERR_PTR(err);
-	names->budget = bloom_registry_payer(net).budget;
+	names->budget = bloom_registry_charge(net).budget;
 	names->reserved = (u64)sizeof(*names) + bloom_flows_size(limit) + limit;
 	if (!bloom_budget_take(names->budget, names->reserved, 0)) {
 		err = -EDQUOT;

@@ -3,9 +3,9 @@
 #include <linux/bloom.h>
 #include <linux/export.h>
 
-#include "lookup.h"
+#include "objects/lookup.h"
+#include "objects/registry.h"
 #include "packet.h"
-#include "registry.h"
 
 struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
 					   bool adds, u32 counter)
@@ -21,7 +21,7 @@ struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u3
 	if (!matcher)
 		return ERR_PTR(-ENOMEM);
 	matcher->matches = matches;
-	matcher->bloom = bloom_registry_hold(net, name, adds ? &bloom_filter_ops : NULL);
+	matcher->bloom = bloom_registry_pin(net, name, adds ? &bloom_filter_ops : NULL);
 	err = PTR_ERR_OR_ZERO(matcher->bloom);
 	if (err)
 		goto free_matcher;

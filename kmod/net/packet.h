@@ -7,9 +7,9 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
-#include "core/list.h"
-#include "handle.h"
 #include "names.h"
+#include "objects/handle.h"
+#include "shared/blocklist/list.h"
 
 /**
  * struct bloom_matcher - what a rule looks for

@@ -6,7 +6,7 @@
 #include <linux/netfilter.h>
 #include <linux/ratelimit.h>
 
-#include "handle.h"
+#include "objects/handle.h"
 
 struct bloom_rule_stats {
 	unsigned long packets;

@@ -112,9 +112,11 @@ static void request(struct script *script)
 {
 	open_connection(script, 80);
 	time_the_rest(script);
-	send_stream(script, 0, sprintf((char *)stream,
-		    "GET /news/index.html HTTP/1.1\r\nHost: %s\r\nUser-Agent: %0100d\r\nAccept: */*\r\n\r\n",
-		    script->name, 0));
+	send_stream(
+		script, 0,
+		sprintf((char *)stream,
+			"GET /news/index.html HTTP/1.1\r\nHost: %s\r\nUser-Agent: %0100d\r\nAccept: */*\r\n\r\n",
+			script->name, 0));
 }
 
 static void initial(struct script *script)

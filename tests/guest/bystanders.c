@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "handle.h"
+#include "handle/handle.h"
 #include "start.h"
 
 /* The bits behind the first 2 MiB are all set here, so a description that read them would show. */

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # The page on moving from ipset, against the real ipset; and a refresh's metrics.
-load ../cli/common
+load ../host/cli/common
 load network
 
 PAGE=$TOP/docs/ipset.md

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2016
 # What becomes of the firewall without the module, or without a list.
-load ../cli/common
+load ../host/cli/common
 load network
 
 PLUGIN=$TOP/userspace/packaging/30-bloom

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # What only the module does.
-load ../cli/common
+load ../host/cli/common
 
 CAPS=/sys/module/bloom/parameters
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # Blocking by name, with real clients and servers, in the network that network.bash draws.
-load ../cli/common
+load ../host/cli/common
 load network
 
 SERVERS=(203.0.113.2 2001:db8:2::2)
@@ -155,7 +155,7 @@ stat_of() {
 		add rule ip after c udp dport 443 counter drop'
 	for action in drop reject; do
 		id=$(rule forward quic $action)
-		on client "$TOP/build/tests/inject" replay "$TOP/tests/wire/quic-short-number.pcap"
+		on client "$TOP/build/tests/inject" replay "$TOP/tests/data/captures/quic-short-number.pcap"
 		same "$(matched) $(stat_of unreadable_quic)" "2 0"
 		teardown
 	done

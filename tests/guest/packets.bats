@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # Blocking by address, in the network that network.bash draws.
-load ../cli/common
+load ../host/cli/common
 load network
 
 OK=0 REFUSED=7 SILENT=28

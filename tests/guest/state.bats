@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2016
 # save, restore and metrics. Each "fresh" is an empty namespace, as after a reboot.
-load ../cli/common
+load ../host/cli/common
 
 fresh() {
 	unshare -n bash -ec "$(declare -f same refuses field describe_all); $1"
@@ -132,7 +132,7 @@ damage() {
 }
 
 @test "a state that release 0.2.0 saved gives the same answers, and can be saved over" {
-	export GOLDEN=$TOP/tests/golden/0.2.0
+	export GOLDEN=$TOP/tests/data/golden/0.2.0
 	cp -r "$GOLDEN/state" old
 	for _ in restored "saved again"; do
 		fresh 'bloomctl restore old

@@ -4,15 +4,15 @@
 #include <linux/in6.h>
 
 #include "../model/check.h"
-#include "core/list.h"
+#include "shared/blocklist/list.h"
 
 /* 192.0.2.1, *.example.org and example.com/bad/ */
 static struct bloom_body *small_list(test_context *test)
 {
 	static const char texts[] = "\0\57gro.elpmaxe\0\101moc.elpmaxe/bad/";
 	const u32 counts[BLOOM_TABLES] = { [BLOOM_SINGLES] = 1, [BLOOM_TEXTS] = 2 };
-	struct bloom_set *set = bloom_set_alloc(counts, sizeof(texts) - 1, 1, 1, PAYER);
-	struct bloom_list *list = bloom_list_alloc(PAYER);
+	struct bloom_set *set = bloom_set_alloc(counts, sizeof(texts) - 1, 1, 1, CHARGE);
+	struct bloom_list *list = bloom_list_alloc(CHARGE);
 
 	CHECK(list && !IS_ERR(set));
 	put_unaligned_le32(0xc0000201, set->parts[BLOOM_SINGLES].data);

@@ -55,7 +55,7 @@ struct bloom_filter *make_filter(test_context *test, struct bloom_params params,
 
 	for (i = 0; i < BLOOM_SEED_WORDS; i++)
 		words[i] = next_random(&seed);
-	filter = bloom_filter_create(&params, words, PAYER);
+	filter = bloom_filter_create(&params, words, CHARGE);
 	CHECK(!IS_ERR(filter));
 	return filter;
 }
@@ -102,7 +102,7 @@ struct bloom_body *load_image(struct test_image *image)
 {
 	image->stream.move = move_in;
 	image->stream.size = image->size;
-	return bloom_image_load(&image->stream, PAYER);
+	return bloom_image_load(&image->stream, CHARGE);
 }
 
 void reseal_image(struct test_image *image)

@@ -3,20 +3,20 @@
 #ifndef BLOOM_TESTS_CHECK_H
 #define BLOOM_TESTS_CHECK_H
 
-#include "core/batch.h"
-#include "core/image.h"
 #include "random.h"
+#include "shared/load.h"
+#include "shared/filter/batch.h"
 
 #ifdef __KERNEL__
 #include <kunit/test.h>
 #include <linux/moduleparam.h>
 
-#include "registry.h"
+#include "objects/registry.h"
 
 #define test_context		struct kunit
 #define CHECK_MSG(cond, ...)	KUNIT_ASSERT_TRUE_MSG(test, !!(cond), __VA_ARGS__)
 #define CASE			KUNIT_CASE
-#define PAYER			(&(struct bloom_payer){ bloom_registry_payer(&init_net).budget })
+#define CHARGE			(&(struct bloom_charge){ bloom_registry_charge(&init_net).budget })
 
 #define SUITE(title, ...)								\
 	static struct kunit_case cases[] = { __VA_ARGS__, {} };				\
@@ -51,7 +51,7 @@ static inline int run_suite(const char *value, const struct kernel_param *param)
 #define test_context		void *
 #define CHECK_MSG(cond, ...)	((cond) ? (void)0 : check_failed(__FILE__, __LINE__, __VA_ARGS__))
 #define CASE			cmocka_unit_test
-#define PAYER			NULL
+#define CHARGE			NULL
 
 #define SUITE(title, ...)								\
 	static const struct CMUnitTest cases[] = { __VA_ARGS__ };			\

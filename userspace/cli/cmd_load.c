@@ -7,7 +7,7 @@
 
 #define DEFAULT_ERROR	(BLOOM_RATE_ONE / 1000000)
 
-static const char * const reasons[KBLOOM_LINE_OUTCOMES] = {
+static const char *const reasons[KBLOOM_LINE_OUTCOMES] = {
 	[KBLOOM_LINE_TRIMMED] = "taken without private addresses",
 	[KBLOOM_LINE_IN_PART] = "taken without some names",
 	[KBLOOM_LINE_AS_URL] = "taken as a URL, since host bits are set",

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Prometheus's text format, which wants each metric's samples together. */
-#include "buffer.h"
+#include "base/buffer.h"
+#include "base/words.h"
 #include "cli.h"
-#include "core/fields.h"
+#include "shared/base/fields.h"
 #include "shared/base/url.h"
-#include "words.h"
 
 #define FILTERS	((1 << BLOOM_KIND_BLOCKLIST) - 1)
 #define LISTS	(1 << BLOOM_KIND_BLOCKLIST)

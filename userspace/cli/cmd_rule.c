@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <net/if.h>
 
-#include "words.h"
+#include "base/words.h"
 #include "show.h"
 
 /* Returns where the number ends, or NULL. */

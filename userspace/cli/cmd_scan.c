@@ -2,8 +2,8 @@
 /* The names in a capture file. */
 #include <pcap/pcap.h>
 
+#include "base/words.h"
 #include "cli.h"
-#include "words.h"
 
 struct scan {
 	unsigned long long frame;

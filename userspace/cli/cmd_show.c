@@ -2,7 +2,7 @@
 /* The commands that describe. */
 #include <math.h>
 
-#include "core/fields.h"
+#include "shared/base/fields.h"
 #include "show.h"
 
 #define LIST_FIELD(member, form, when) BLOOM_FIELD(member, form, when),

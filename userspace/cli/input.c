@@ -113,8 +113,9 @@ static enum status unzip(struct input *input, char *to, size_t size, size_t *got
 		if (input->between_members && !zip->avail_in)
 			break;
 		if (input->between_members && *zip->next_in != *GZIP_MAGIC)
-			return input_fail(input,
-					  "other bytes follow the end of the gzip stream; gzip all of the text, or none");
+			return input_fail(
+				input,
+				"other bytes follow the end of the gzip stream; gzip all of the text, or none");
 		ret = inflate(zip, Z_NO_FLUSH);
 		input->between_members = ret == Z_STREAM_END;
 		if (input->between_members)

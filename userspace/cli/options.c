@@ -3,9 +3,9 @@
 #include <getopt.h>
 #include <math.h>
 
+#include "base/words.h"
 #include "cli.h"
-#include "core/fields.h"
-#include "words.h"
+#include "shared/base/fields.h"
 
 /* getopt's value for an option without a letter is this plus its id. */
 #define LONG_ONLY 256

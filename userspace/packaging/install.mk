@@ -80,7 +80,7 @@ uninstall:
 
 # From a copy, since dpkg-buildpackage wants debian/ at the top.
 deb:
-	@tests/deps build-essential debhelper \
+	@tests/setup/deps build-essential debhelper \
 		$$(sed -n '/^Build-Depends/,/^Standards/ s/^ \([^,]*\),$$/\1/p' $(PACKAGING)/debian/control)
 	rm -rf $(O)/deb $(O)/*.deb
 	mkdir -p $(O)/deb/bloom

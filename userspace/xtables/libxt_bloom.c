@@ -9,7 +9,7 @@
 
 #include <linux/netfilter/xt_bloom.h>
 
-#include "words.h"
+#include "base/words.h"
 
 enum { OPTION_NAME, OPTION_MATCHES };
 

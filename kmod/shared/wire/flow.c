@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-#include "core/hash.h"
 #include "flow.h"
+#include "shared/base/hash.h"
 
 #define ACCOUNTS	1024
 #define CHAIN_LOCKS	256
@@ -360,13 +360,13 @@ static void lock_flow(struct bloom_visit *visit, struct bloom_dissector *dissect
 	__acquires(&visit->account->lock)
 {
 	struct bloom_flows *flows = dissector->flows;
-	u64 payer = client_of(key, client);
+	u64 charge = client_of(key, client);
 	struct bloom_flow *flow;
 
 	visit->dissector = dissector;
 	visit->key = key;
 	visit->now = now;
-	visit->account = &flows->accounts[bloom_jhash(flows->seed, &payer, 8) % ACCOUNTS];
+	visit->account = &flows->accounts[bloom_jhash(flows->seed, &charge, 8) % ACCOUNTS];
 	spin_lock_bh(&visit->account->lock);
 
 	/* A flow whose client is the other end is guarded by another lock. */

@@ -2,7 +2,7 @@
 /* Runs the module's dissector over captured frames. */
 #include <ctype.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "frame.h"
 #include "kbloom.h"
 #include "shared/wire/flow.h"

@@ -9,9 +9,9 @@
 #ifndef KBLOOM_FORMATS_FORMAT_H
 #define KBLOOM_FORMATS_FORMAT_H
 
-#include "buffer.h"
-#include "error.h"
-#include "lines.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "entry/lines.h"
 
 constexpr size_t KB_SAMPLE_LINES = 200;
 constexpr size_t KB_MAX_LINE = 64 << 20;

@@ -121,9 +121,10 @@ static struct text string_of(json_object *value)
 
 static int unclear(const char *key, const char *other)
 {
-	return kb_fail(-EINVAL,
-		       "this is JSON, but it is not plain whether to load %.60s%s%.60s; say which with --key NAME[,NAME]",
-		       key, other ? " or " : "", other ?: "");
+	return kb_fail(
+		-EINVAL,
+		"this is JSON, but it is not plain whether to load %.60s%s%.60s; say which with --key NAME[,NAME]",
+		key, other ? " or " : "", other ?: "");
 }
 
 /* Entries of different sorts under different keys are hardly all meant to be blocked. */
@@ -158,8 +159,9 @@ static int visit_scalar(struct json *json, json_object *value, struct place plac
 		return 0;
 	}
 	if (place.arrays > 1)
-		return kb_fail(-EINVAL,
-			       "this JSON has rows without keys; make a table of it with jq's @csv, and use --field N");
+		return kb_fail(
+			-EINVAL,
+			"this JSON has rows without keys; make a table of it with jq's @csv, and use --field N");
 	if (!wanted)
 		return unclear(key->name, nullptr);
 	err = kb_is_entry(kind) ? admit(json, key, kind, place) : 0;

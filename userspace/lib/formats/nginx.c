@@ -14,8 +14,9 @@ static bool recognise(const struct kb_reader *reader)
 
 static int refuse(struct kb_reader *reader)
 {
-	return kb_fail(-EINVAL,
-		       "this seems to be an nginx geo or map block, and only the rest of that configuration knows which values block; keep the lines that do, and use --format plain");
+	return kb_fail(
+		-EINVAL,
+		"this seems to be an nginx geo or map block, and only the rest of that configuration knows which values block; keep the lines that do, and use --format plain");
 }
 
 const struct kb_format kb_nginx = { "nginx", recognise, refuse };

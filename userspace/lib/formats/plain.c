@@ -200,9 +200,10 @@ static int parse_comment(struct kb_parser *parser, struct text line)
 	    starts_with(line, "<head") || starts_with(line, "<body") || starts_with(line, "<?xml"))
 		return KBLOOM_LINE_WEB_PAGE;
 	if (!parser->allows && starts_allowing(line))
-		return kb_fail(-EINVAL,
-			       "the entries after \"%.*s\" are not to be blocked; move them to a file for --allow",
-			       SHOWN(line));
+		return kb_fail(
+			-EINVAL,
+			"the entries after \"%.*s\" are not to be blocked; move them to a file for --allow",
+			SHOWN(line));
 	if (!is_comment(line))
 		return KB_OTHER_FORMAT;
 	read_dump_comment(parser, line);

@@ -150,8 +150,9 @@ int kb_parse_record(struct kb_parser *parser, struct text line, bool indented, b
 	if (skip(&line, "$ORIGIN"))
 		return text_len(line) ? set_origin(zone, trim(line)) : KBLOOM_LINE_UNREADABLE;
 	if (starts_with(line, "$INCLUDE") || starts_with(line, "$GENERATE"))
-		return kb_fail(-EINVAL,
-			       "a zone's $INCLUDE and $GENERATE are not read; expand them with named-compilezone");
+		return kb_fail(
+			-EINVAL,
+			"a zone's $INCLUDE and $GENERATE are not read; expand them with named-compilezone");
 	if (!has_any(line, " \t") || !split_record(line, indented, &record))
 		return KB_OTHER_FORMAT;
 
@@ -165,8 +166,9 @@ int kb_parse_record(struct kb_parser *parser, struct text line, bool indented, b
 	if (is_one_of(record.type, WORDS("SOA", "NS")))
 		return KBLOOM_LINE_BLANK;
 	if (zone->has_soa && !zone->named && text_len(record.owner) && record.owner.end[-1] == '.')
-		return kb_fail(-EINVAL,
-			       "this seems to be a policy zone whose owners end in its name, which it does not give; use --origin NAME, or --origin . to take them whole");
+		return kb_fail(
+			-EINVAL,
+			"this seems to be a policy zone whose owners end in its name, which it does not give; use --origin NAME, or --origin . to take them whole");
 	return parse_policy(parser, &record, exception);
 }
 

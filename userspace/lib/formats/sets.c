@@ -12,9 +12,10 @@ int kb_take_member(struct kb_sets *sets, struct text name, struct bloom_range ra
 	if (!*first)
 		snprintf(first, sizeof(*sets->names), "%.*s", (int)text_len(name), name.at);
 	if (!keys && !equals(name, first))
-		return kb_fail(-EINVAL,
-			       "this %s file has the sets %.60s and %.*s; say which to load with --key NAME[,NAME]",
-			       sets->reader->report->format, first, SHOWN(name));
+		return kb_fail(
+			-EINVAL,
+			"this %s file has the sets %.60s and %.*s; say which to load with --key NAME[,NAME]",
+			sets->reader->report->format, first, SHOWN(name));
 
 	kb_begin_rule(parser, KB_CLOSEST, 0);
 	return kb_end_rule(parser, kb_take_range(parser, range, exception), exception);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Verdicts, here or in the kernel. */
-#include "device.h"
-#include "entry.h"
-#include "handle.h"
+#include "entry/entry.h"
+#include "handle/device.h"
+#include "handle/handle.h"
 
 #define SHORT_QUERY 1024
 

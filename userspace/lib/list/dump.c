@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Going through a list's entries. */
-#include "device.h"
-#include "entry.h"
-#include "handle.h"
+#include "entry/entry.h"
+#include "handle/device.h"
+#include "handle/handle.h"
 
 struct walk {
 	int (*visit)(void *context, const struct kbloom_entry *entry);
@@ -66,8 +66,9 @@ static int with_list(struct kbloom *handle, bool typed_only,
 	if (body->ops != &bloom_list_ops)
 		ret = kb_explain(-EPROTOTYPE, handle->target);
 	else if (list->error && !typed_only)
-		ret = kb_fail(-EOPNOTSUPP,
-			      "an approximate list does not keep its names and URLs; load it without --approximate");
+		ret = kb_fail(
+			-EOPNOTSUPP,
+			"an approximate list does not keep its names and URLs; load it without --approximate");
 	else
 		ret = use(list, list->ranks & (typed_only ? BLOOM_TYPED_RANKS : BLOOM_ALL_RANKS),
 			  walk);

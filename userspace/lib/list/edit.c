@@ -3,10 +3,10 @@
  * Typed entries. Their sets keep each entry's text in their notes, since a set
  * itself forgets a range that lies within another. An edit builds them anew.
  */
-#include "device.h"
-#include "formats/lines.h"
-#include "handle.h"
-#include "pile.h"
+#include "entry/lines.h"
+#include "handle/device.h"
+#include "handle/handle.h"
+#include "set_builder.h"
 
 #define SOURCE "typed"
 
@@ -17,7 +17,7 @@
  * @texts: their canonical texts, sorted
  * @found: for each, whether the list had it
  * @count: how many there are
- * @pile: for the set being built
+ * @builder: for the set being built
  * @text: room for one text
  */
 struct editor {
@@ -26,7 +26,7 @@ struct editor {
 	struct kb_buffer texts;
 	bool *found;
 	size_t count;
-	struct kb_pile pile;
+	struct kb_set_builder builder;
 	char text[KBLOOM_ENTRY_SIZE];
 };
 
@@ -77,35 +77,37 @@ static int read_entries(struct editor *editor, const char * const *entries, size
 	editor->parser.take = remember_text;
 	for (i = 0; i < count; i++) {
 		if (editor->edit != KBLOOM_FORGET && is_bare_word(entries[i]))
-			return kb_fail(-EINVAL,
-				       "\"%.200s\" is no entry, and entries take no options; end a name of one label with a dot",
-				       entries[i]);
+			return kb_fail(
+				-EINVAL,
+				"\"%.200s\" is no entry, and entries take no options; end a name of one label with a dot",
+				entries[i]);
 		ret = parse(editor, entries[i]);
 		if (ret == KBLOOM_LINE_AS_URL)
 			return kb_fail(-EINVAL,
 				       "%.200s has host bits set: write %s, or http://%.200s",
 				       entries[i], editor->parser.hint, entries[i]);
 		if (ret != KBLOOM_LINE_TAKEN)
-			return ret < 0 ? ret :
-			       kb_fail(-EINVAL,
-				       "\"%.200s\" is not an address, network, range, name, *.name or URL",
-				       entries[i]);
+			return ret < 0 ?
+				       ret :
+				       kb_fail(-EINVAL,
+					       "\"%.200s\" is not an address, network, range, name, *.name or URL",
+					       entries[i]);
 	}
 	qsort(editor->texts.data, editor->count, sizeof(char *), compare_texts);
 	editor->found = calloc(editor->count, sizeof(*editor->found));
 	return editor->found ? 0 : kb_explain(-ENOMEM, NULL);
 }
 
-static int pile_entry(struct kb_parser *parser, const struct kb_entry *entry)
+static int add_to_builder(struct kb_parser *parser, const struct kb_entry *entry)
 {
-	return kb_pile_add(&editor_of(parser)->pile, entry, 0);
+	return kb_set_builder_add(&editor_of(parser)->builder, entry, 0);
 }
 
 static int keep(struct editor *editor, const char *text)
 {
-	int ret = editor->pile.sources ? 0 : kb_pile_source(&editor->pile, SOURCE);
+	int ret = editor->builder.sources ? 0 : kb_set_builder_add_source(&editor->builder, SOURCE);
 
-	ret = ret ?: kb_pile_note(&editor->pile, text) ?: parse(editor, text);
+	ret = ret ?: kb_set_builder_add_note(&editor->builder, text) ?: parse(editor, text);
 	return ret > 0 ? kb_explain(-EBADMSG, NULL) : ret;
 }
 
@@ -140,14 +142,14 @@ static int rebuild(struct editor *editor, const struct bloom_list *old, struct b
 	int err = 0;
 	size_t i;
 
-	editor->parser.take = pile_entry;
+	editor->parser.take = add_to_builder;
 	while (!err && notes && (note += strlen(note) + 1) < (char *)notes->data + notes->size)
 		if (!mark_found(editor, note))
 			err = keep(editor, note);
 	for (i = 0; !err && adds && i < editor->count; i++)
 		if (!is_repeat(editor, i))
 			err = keep(editor, ((char **)editor->texts.data)[i]);
-	return err ?: kb_pile_finish(&editor->pile, list, rank, 0);
+	return err ?: kb_set_builder_finish(&editor->builder, list, rank, 0);
 }
 
 static int check_forgotten(const struct editor *editor)
@@ -156,9 +158,10 @@ static int check_forgotten(const struct editor *editor)
 
 	for (i = 0; editor->edit == KBLOOM_FORGET && i < editor->count; i++)
 		if (!editor->found[i] && !is_repeat(editor, i))
-			return kb_fail(-ENOKEY,
-				       "%.200s was not typed with block or allow; to overrule a file's entry, allow it",
-				       ((char **)editor->texts.data)[i]);
+			return kb_fail(
+				-ENOKEY,
+				"%.200s was not typed with block or allow; to overrule a file's entry, allow it",
+				((char **)editor->texts.data)[i]);
 	return 0;
 }
 
@@ -221,7 +224,7 @@ int kbloom_edit(const char *target, enum kbloom_edit edit, const char *const *en
 	while (editor->count--)
 		free(((char **)editor->texts.data)[editor->count]);
 	kb_buffer_free(&editor->texts);
-	kb_pile_free(&editor->pile);
+	kb_set_builder_free(&editor->builder);
 	free(editor->found);
 	free(editor);
 	return err;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The reasons to distrust a source, and to keep the list that is loaded. */
-#include "buffer.h"
-#include "device.h"
-#include "entry.h"
-#include "handle.h"
+#include "base/buffer.h"
+#include "entry/entry.h"
+#include "handle/device.h"
+#include "handle/handle.h"
 
 constexpr double MOST_GAINED = 1.0 / 64;
 constexpr u32 FEED_BLOCKS = BLOOM_BLOCKING_RANKS & ~BLOOM_TYPED_RANKS;
@@ -46,9 +46,10 @@ int kbloom_guard_source(const struct kbloom_report *report)
 		     outcomes[KBLOOM_LINE_LOST_EXCEPTION].count;
 
 	if (2 * unreadable > judged)
-		return kb_fail(-EDOM,
-			       "%s: more than half unreadable in the format %s, %llu of %llu %s; --format names another",
-			       report->name, report->format, unreadable, judged, report->unit);
+		return kb_fail(
+			-EDOM,
+			"%s: more than half unreadable in the format %s, %llu of %llu %s; --format names another",
+			report->name, report->format, unreadable, judged, report->unit);
 	if (report->taken)
 		return 0;
 	if (outcomes[KBLOOM_LINE_PUBLIC_SUFFIX].count)

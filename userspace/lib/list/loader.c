@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* From the entries of files to a blocklist. */
 #include "formats/format.h"
-#include "handle.h"
+#include "handle/handle.h"
 #include "pending.h"
-#include "pile.h"
 #include "repeats.h"
+#include "set_builder.h"
 
 /**
  * struct file - a source that the loader has met
  * @name: as verdicts give it
- * @tags: its tag in the pile of each rank, plus one; zero until it has entries there
+ * @tags: its tag in the builder of each rank, plus one; zero until it has entries there
  */
 struct file {
 	char name[BLOOM_SOURCE_SIZE];
@@ -20,7 +20,7 @@ struct file {
  * struct kbloom_loader - a list being read
  * @parser: of the present file
  * @options: for all files
- * @piles: the entries by rank
+ * @builders: the entries by rank
  * @pending: the entries whose rank is not known yet
  * @files: struct file
  * @error: of kbloom_loader_file(), which cannot return it
@@ -30,7 +30,7 @@ struct file {
 struct kbloom_loader {
 	struct kb_parser parser;
 	struct kbloom_list_options options;
-	struct kb_pile piles[BLOOM_RANKS];
+	struct kb_set_builder builders[BLOOM_RANKS];
 	struct kb_pending pending;
 	struct kb_buffer files;
 	int error;
@@ -48,11 +48,11 @@ static struct file *file_at(const struct kbloom_loader *loader, u32 number)
 	return (struct file *)loader->files.data + number;
 }
 
-static int enter_pile(struct kb_pile *pile, struct file *file, u32 rank)
+static int enter_builder(struct kb_set_builder *builder, struct file *file, u32 rank)
 {
-	file->tags[rank] = pile->sources + 1;
-	pile->tallied = BLOOM_BLOCKING_RANKS >> rank & 1;
-	return kb_pile_source(pile, file->name);
+	file->tags[rank] = builder->sources + 1;
+	builder->tallied = BLOOM_BLOCKING_RANKS >> rank & 1;
+	return kb_set_builder_add_source(builder, file->name);
 }
 
 static inline int place(void *context, const struct kb_entry *entry, u32 number, u32 rank)
@@ -62,11 +62,11 @@ static inline int place(void *context, const struct kb_entry *entry, u32 number,
 	int err;
 
 	if (unlikely(!file->tags[rank])) {
-		err = enter_pile(&loader->piles[rank], file, rank);
+		err = enter_builder(&loader->builders[rank], file, rank);
 		if (err)
 			return err;
 	}
-	return kb_pile_add(&loader->piles[rank], entry, file->tags[rank] - 1);
+	return kb_set_builder_add(&loader->builders[rank], entry, file->tags[rank] - 1);
 }
 
 static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
@@ -149,7 +149,7 @@ int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source 
 
 	/* The guard must find a source among the blocks even if it has lost them all. */
 	if (!source->allows)
-		err = enter_pile(&loader->piles[BLOOM_RANK_BLOCK], file, BLOOM_RANK_BLOCK);
+		err = enter_builder(&loader->builders[BLOOM_RANK_BLOCK], file, BLOOM_RANK_BLOCK);
 	if (err)
 		return err;
 	return kb_read_source(source, &loader->parser, &loader->report);
@@ -204,7 +204,7 @@ int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **handle)
 	list->loaded = bloom_clock_of_day() / NSEC_PER_SEC;
 	list->error = loader->options.error;
 	for (rank = 0; !err && rank < BLOOM_RANKS; rank++)
-		err = kb_pile_finish(&loader->piles[rank], list, rank,
+		err = kb_set_builder_finish(&loader->builders[rank], list, rank,
 				     rank == BLOOM_RANK_BLOCK ? list->error : 0);
 	if (!err)
 		return kb_adopt(handle, &list->body);
@@ -219,7 +219,7 @@ void kbloom_loader_free(struct kbloom_loader *loader)
 	if (!loader)
 		return;
 	for (rank = 0; rank < BLOOM_RANKS; rank++)
-		kb_pile_free(&loader->piles[rank]);
+		kb_set_builder_free(&loader->builders[rank]);
 	kb_pending_free(&loader->pending);
 	kb_repeats_reset(&loader->repeats);
 	kb_buffer_free(&loader->files);

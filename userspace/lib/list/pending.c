@@ -7,7 +7,7 @@
  *	  allow pay.shop.example	rank 14
  *	    block ad.pay.shop.example	rank 13
  */
-#include "error.h"
+#include "base/error.h"
 #include "pending.h"
 
 /* The ranks before this one belong to the operator. */
@@ -180,8 +180,9 @@ static int rank_sorted(struct node *nodes, size_t count)
 			record->rank = parent->record->rank -
 				       (allows(parent->record) != allows(record));
 		if (record->rank < FIRST_FEED_RANK)
-			return kb_fail(-E2BIG,
-				       "blocks and exceptions lie within each other more than 12 deep");
+			return kb_fail(
+				-E2BIG,
+				"blocks and exceptions lie within each other more than 12 deep");
 		node->parent = parent;
 		parent = node;
 	}

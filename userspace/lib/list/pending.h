@@ -6,8 +6,8 @@
 #ifndef KBLOOM_LIST_PENDING_H
 #define KBLOOM_LIST_PENDING_H
 
-#include "buffer.h"
-#include "parser.h"
+#include "base/buffer.h"
+#include "entry/parser.h"
 
 /**
  * struct kb_pending - such entries; starts zeroed

@@ -7,7 +7,7 @@
 #ifndef KBLOOM_LIST_REPEATS_H
 #define KBLOOM_LIST_REPEATS_H
 
-#include "entry.h"
+#include "entry/entry.h"
 
 /**
  * struct kb_repeats - the entries seen in one source; starts zeroed

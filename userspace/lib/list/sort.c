@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Radix sorts, so that loading takes linear time. */
-#include "pile.h"
+#include "set_builder.h"
 
 #define FEW_KEYS	24
 #define FEW_RANGES	512
@@ -208,11 +208,11 @@ static void sort_from(const struct key_sort *sort, struct kb_key *keys, size_t c
 bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes)
 {
 	size_t size = (count + 1) * sizeof(*keys);
-	struct key_sort sort = { bytes, bloom_host_alloc(NULL, size) };
+	struct key_sort sort = { bytes, bloom_resources_alloc(NULL, size) };
 
 	if (IS_ERR(sort.spare))
 		return false;
 	sort_from(&sort, keys, count, 0);
-	bloom_host_free(NULL, sort.spare, size);
+	bloom_resources_free(NULL, sort.spare, size);
 	return true;
 }

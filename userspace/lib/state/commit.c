@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "file.h"
 #include "folder.h"
+#include "handle/file.h"
 
 static const char *join(char path[KB_PATH_SIZE], const char *folder, const char *name)
 {

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "device.h"
-#include "file.h"
 #include "folder.h"
+#include "handle/device.h"
+#include "handle/file.h"
 
 /* No rule has the id zero, so this changes nothing. */
 static int check_capability(void)

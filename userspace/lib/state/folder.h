@@ -8,8 +8,8 @@
 
 #include <limits.h>
 
-#include "buffer.h"
-#include "error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 #include "kbloom.h"
 
 #define KB_INDEX	"index"

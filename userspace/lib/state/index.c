@@ -2,10 +2,10 @@
 /* Each line has a checksum of its own, so that damage costs that line and alters no rule. */
 #include <stdarg.h>
 
-#include "core/body.h"
-#include "core/fields.h"
+#include "base/words.h"
 #include "folder.h"
-#include "words.h"
+#include "shared/base/body.h"
+#include "shared/base/fields.h"
 
 #define HEADER		"bloom state 1"
 #define SUM_SIZE	9	/* eight digits and a blank */

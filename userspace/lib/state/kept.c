@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "diagnose.h"
 #include "folder.h"
+#include "handle/diagnose.h"
 
 /* Before Linux 5.14, the module stands in for SO_NETNS_COOKIE. Sets errno if it fails. */
 static bool ask_module_for_cookie(u64 *cookie)
@@ -78,11 +78,12 @@ int kbloom_kept(char **folder)
 		return errno == ENOENT ? 0 : kb_fail_system(link, "read");
 	instance = strtoull(text, &path, 10);
 	if (instance != module_instance())
-		return kb_fail(-ESTALE,
-			       "%s is left alone, since %s; run systemctl restart bloom (to give up what the kernel lacks, first save to it by name)",
-			       path + 1,
-			       instance ? "the module was unloaded after it was restored" :
-					  "not all of it was restored");
+		return kb_fail(
+			-ESTALE,
+			"%s is left alone, since %s; run systemctl restart bloom (to give up what the kernel lacks, first save to it by name)",
+			path + 1,
+			instance ? "the module was unloaded after it was restored" :
+				   "not all of it was restored");
 	*folder = strdup(path + 1);
 	return *folder ? 0 : kb_explain(-ENOMEM, NULL);
 }

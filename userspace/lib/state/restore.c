@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/list.h"
-#include "device.h"
 #include "folder.h"
-#include "handle.h"
+#include "handle/device.h"
+#include "handle/handle.h"
+#include "shared/blocklist/list.h"
 
 struct restorer {
 	struct kb_folder folder;

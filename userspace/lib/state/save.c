@@ -2,9 +2,9 @@
 /* Saving adds each file that has changed to one commit, so that a failure changes nothing. */
 #include <unistd.h>
 
-#include "device.h"
-#include "file.h"
 #include "folder.h"
+#include "handle/device.h"
+#include "handle/file.h"
 #include "swaps.h"
 
 static bool file_has(const char *path, const struct kb_image *image)

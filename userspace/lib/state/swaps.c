@@ -3,8 +3,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "file.h"
 #include "folder.h"
+#include "handle/file.h"
 #include "swaps.h"
 
 int kb_swaps_lock(void)

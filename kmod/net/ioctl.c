@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ioctl.h"
+#include "names.h"
+#include "rule.h"
+
+static int run_rule_add(struct bloom_request *request)
+{
+	return bloom_rule_add(request->net, &request->arg.rule);
+}
+
+static int run_rule_remove(struct bloom_request *request)
+{
+	return bloom_rule_remove(request->net, request->arg.rule.id);
+}
+
+static int run_rule_next(struct bloom_request *request)
+{
+	return bloom_rule_next(request->net, &request->arg.rule);
+}
+
+static int run_inspection(struct bloom_request *request)
+{
+	bloom_names_describe(request->net, &request->arg.inspection);
+	return 0;
+}
+
+const struct bloom_command bloom_net_commands[BLOOM_COMMANDS] = {
+	BLOOM_COMMAND(RULE_NEXT, .run = run_rule_next, .unprivileged = true),
+	BLOOM_COMMAND(INSPECTION, .run = run_inspection, .unprivileged = true),
+	/* A rule whose id nobody has learnt must not stay. */
+	BLOOM_COMMAND(RULE_ADD, .run = run_rule_add, .undo = run_rule_remove),
+	BLOOM_COMMAND(RULE_REMOVE, .run = run_rule_remove),
+};

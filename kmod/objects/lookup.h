@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commonest lookups, counted, for callers that are within RCU already. */
+#ifndef BLOOM_OBJECTS_LOOKUP_H
+#define BLOOM_OBJECTS_LOOKUP_H
+
+#include "handle.h"
+#include "shared/blocklist/list.h"
+#include "shared/filter/filter.h"
+
+static __always_inline bool bloom_lookup_key(struct bloom *bloom, const void *key, size_t len)
+{
+	bool hit = bloom_filter_test(bloom_filter_of(bloom_dereference(bloom->body)), key, len);
+
+	bloom_handle_count(bloom, 1, hit);
+	return hit;
+}
+
+static __always_inline bool bloom_lookup_ipv4(struct bloom *bloom, __be32 addr)
+{
+	bool blocked = bloom_list_blocks_ipv4(bloom_list_of(bloom_dereference(bloom->body)),
+					      ntohl(addr));
+
+	bloom_handle_count(bloom, 1, blocked);
+	return blocked;
+}
+
+#endif /* BLOOM_OBJECTS_LOOKUP_H */

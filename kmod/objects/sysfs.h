@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BLOOM_OBJECTS_SYSFS_H
+#define BLOOM_OBJECTS_SYSFS_H
+
+#include "handle.h"
+
+int bloom_sysfs_init(void);
+void bloom_sysfs_exit(void);
+
+int bloom_sysfs_add(struct bloom *bloom);
+
+/* Returns once no reader is left in the files. */
+void bloom_sysfs_remove(struct bloom *bloom);
+
+#endif /* BLOOM_OBJECTS_SYSFS_H */

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef BLOOM_PORT_SIMD_LEVEL_H
+#define BLOOM_PORT_SIMD_LEVEL_H
+
+enum bloom_simd {
+	BLOOM_SIMD_NONE,
+	BLOOM_SIMD_AVX2,
+	BLOOM_SIMD_AVX512,
+};
+
+/* The widest vectors that the CPU has and the user allows. */
+extern enum bloom_simd bloom_simd_level;
+
+#endif /* BLOOM_PORT_SIMD_LEVEL_H */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Images: the one form of a body in files and across the ioctls. See docs/format.md. */
+#ifndef BLOOM_BASE_IMAGE_H
+#define BLOOM_BASE_IMAGE_H
+
+#include "body.h"
+
+#define BLOOM_IMAGE_VERSION 1
+
+/**
+ * struct bloom_stream - where an image goes to or comes from
+ * @move: transfers exactly @len bytes at offset @at of the image
+ * @size: to load, the image's size. To save, the room for it on entry, and its
+ *	size on return, also with -EMSGSIZE.
+ * @at: private
+ * @sum: private
+ * @bounce: private
+ */
+struct bloom_stream {
+	int (*move)(struct bloom_stream *stream, void *data, size_t len, u64 at);
+	u64 size;
+	u64 at;
+	struct bloom_checksum sum;
+	u8 *bounce;
+};
+
+/* Others may add to @body meanwhile; the image has all that was there at the start. */
+int bloom_image_save(struct bloom_body *body, struct bloom_stream *stream);
+
+/* As bloom_image_load() in shared/load.h. @types has the operations for each enum bloom_kind. */
+struct bloom_body *bloom_image_load_as(struct bloom_stream *stream,
+				       const struct bloom_body_ops * const *types,
+				       struct bloom_charge *charge);
+
+/* Checks only the header and the checksum, which it gives. */
+int bloom_image_check(struct bloom_stream *stream, u64 *sum);
+
+/* Reads no more than the kind that the header claims. */
+int bloom_image_kind(struct bloom_stream *stream, u32 *kind);
+
+/* For the types of body. A save starts with bloom_stream_begin(). */
+int bloom_stream_begin(struct bloom_stream *stream, u32 kind, u64 payload);
+int bloom_stream_write(struct bloom_stream *stream, const void *data, u64 len);
+int bloom_stream_write_words(struct bloom_stream *stream, const u64 *words, u64 count);
+int bloom_stream_read(struct bloom_stream *stream, void *data, u64 len);
+int bloom_stream_read_words(struct bloom_stream *stream, u64 *words, u64 count);
+
+/* Bytes of payload not yet read. */
+u64 bloom_stream_left(const struct bloom_stream *stream);
+
+#endif /* BLOOM_BASE_IMAGE_H */

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "list.h"
+#include "shared/base/image.h"
+
+struct list_record {
+	__le64 loaded;
+	__le64 error;
+	__le64 stamp;
+	__le64 ranks;
+};
+
+#define for_each_rank(rank, ranks) \
+	for (u32 left = (ranks); left && ((rank) = __ffs64(left), true); left &= left - 1)
+
+struct bloom_list *bloom_list_alloc(struct bloom_charge *charge)
+{
+	struct bloom_list *list = bloom_zalloc(sizeof(*list));
+
+	if (list) {
+		list->body.ops = &bloom_list_ops;
+		bloom_resources_init(&list->body.res, charge);
+	}
+	return list;
+}
+
+void bloom_list_attach(struct bloom_list *list, unsigned int rank, struct bloom_set *set)
+{
+	unsigned int count = 0;
+
+	bloom_set_put(list->sets[rank]);
+	list->sets[rank] = set;
+	list->ranks = (list->ranks & ~(1U << rank)) | !!set << rank;
+	for_each_rank(rank, list->ranks & BLOOM_BLOCKING_RANKS)
+		list->blocking[count++] = list->sets[rank];
+	list->blocking[count] = NULL;
+}
+
+void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bool typed)
+{
+	unsigned int rank;
+
+	for_each_rank(rank, typed ? BLOOM_TYPED_RANKS : BLOOM_ALL_RANKS & ~BLOOM_TYPED_RANKS) {
+		if (from->sets[rank])
+			bloom_resources_get(&from->sets[rank]->res);
+		bloom_list_attach(list, rank, from->sets[rank]);
+	}
+	if (typed) {
+		list->stamp = from->stamp;
+	} else {
+		list->loaded = from->loaded;
+		list->error = from->error;
+		list->body.damaged = from->body.damaged;
+	}
+}
+
+static int list_inherit(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,
+			u64 stamp)
+{
+	if (mode == BLOOM_LOAD_TYPED && bloom_list_of(old)->stamp != stamp)
+		return -EAGAIN;
+	if (mode != BLOOM_LOAD_REPLACE)
+		bloom_list_share(bloom_list_of(body), bloom_list_of(old), mode == BLOOM_LOAD_FEED);
+	return 0;
+}
+
+static bool find(const struct bloom_set *set, const struct bloom_query *query,
+		 struct bloom_hit *hit)
+{
+	if (query->has_addr &&
+	    (bloom_addr_is_ipv4(query->addr) ? bloom_set_find_ipv4(set, query->addr.lo, hit) :
+					       bloom_set_find_ipv6(set, query->addr, hit)))
+		return true;
+	return query->host_len && bloom_set_find_text(set, query, hit);
+}
+
+/* The first of @ranks that matches. */
+static unsigned int first_match(const struct bloom_list *list, u32 ranks,
+				const struct bloom_query *query, struct bloom_hit *hit)
+{
+	unsigned int rank;
+
+	for_each_rank(rank, ranks & list->ranks)
+		if (find(list->sets[rank], query, hit))
+			return rank;
+	return BLOOM_RANKS;
+}
+
+bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query)
+{
+	struct bloom_hit hit __uninitialized;
+	unsigned int rank = first_match(list, BLOOM_BLOCKING_RANKS, query, &hit);
+
+	return rank < BLOOM_RANKS &&
+	       first_match(list, ((1U << rank) - 1) & ~BLOOM_BLOCKING_RANKS, query, &hit) > rank;
+}
+
+bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
+{
+	struct bloom_hit hit __uninitialized;
+	const struct bloom_set *set;
+	unsigned int rank;
+
+	/* Filters are skipped: the caller has just been through the one that matters. */
+	for_each_rank(rank, list->ranks) {
+		set = list->sets[rank];
+		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
+		    (set->touched && bloom_set_find_range4(set, addr, &hit)))
+			return rank % 2;
+	}
+	return false;
+}
+
+void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query,
+			struct bloom_match *match)
+{
+	struct bloom_hit hit = {};
+	unsigned int rank = first_match(list, BLOOM_ALL_RANKS, query, &hit);
+	struct bloom_range range;
+
+	if (rank == BLOOM_RANKS)
+		return;
+	match->verdict = rank % 2 ? BLOOM_BLOCKED : BLOOM_ALLOWED;
+	match->form = hit.form;
+	snprintf(match->source, sizeof(match->source), "%s",
+		 bloom_set_source(list->sets[rank], hit.table, hit.entry));
+	if (hit.form == BLOOM_FORM_ADDRESS) {
+		range = bloom_set_range(list->sets[rank], hit.table, hit.entry);
+		bloom_addr_put(range.first, match->first);
+		bloom_addr_put(range.last, match->last);
+	} else {
+		match->host_len = hit.host_len;
+		match->path_len = hit.path_len;
+	}
+}
+
+static void list_free(struct bloom_body *body)
+{
+	struct bloom_list *list = bloom_list_of(body);
+	unsigned int rank;
+
+	for_each_rank(rank, list->ranks)
+		bloom_set_put(list->sets[rank]);
+	bloom_resources_destroy(&body->res);
+	bloom_free(list);
+}
+
+static void describe_set(const struct bloom_set *set, bool typed, struct bloom_info *info)
+{
+	u64 addresses = (u64)set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4] +
+			set->counts[BLOOM_RANGES6];
+	int i;
+
+	info->bytes += set->bytes;
+	for (i = 0; i < BLOOM_TABLES; i++)
+		info->bits += set->filters[i].shape.bits;
+	if (typed) {
+		info->typed += addresses + set->names + set->urls;
+		return;
+	}
+	info->addresses += addresses;
+	info->names += set->names;
+	info->urls += set->urls;
+}
+
+static void list_describe(struct bloom_body *body, struct bloom_info *info)
+{
+	const struct bloom_list *list = bloom_list_of(body);
+	unsigned int rank;
+
+	info->kind = BLOOM_KIND_BLOCKLIST;
+	info->loaded = list->loaded;
+	info->error = list->error;
+	for_each_rank(rank, list->ranks)
+		describe_set(list->sets[rank], BLOOM_TYPED_RANKS >> rank & 1, info);
+}
+
+static int list_survey(struct bloom_body *body, struct bloom_info *info)
+{
+	info->keys = info->addresses + info->names + info->urls + info->typed;
+	info->predicted_error = info->error;
+	return 0;
+}
+
+static int list_save(struct bloom_body *body, struct bloom_stream *stream)
+{
+	const struct bloom_list *list = bloom_list_of(body);
+	const struct list_record record = {
+		.loaded = cpu_to_le64(list->loaded),
+		.error = cpu_to_le64(list->error),
+		.stamp = cpu_to_le64(list->stamp),
+		.ranks = cpu_to_le64(list->ranks),
+	};
+	u64 payload = sizeof(record);
+	unsigned int rank;
+	int err;
+
+	for_each_rank(rank, list->ranks)
+		payload += bloom_set_image_size(list->sets[rank]);
+	err = bloom_stream_begin(stream, BLOOM_KIND_BLOCKLIST, payload) ?:
+	      bloom_stream_write(stream, &record, sizeof(record));
+	for_each_rank(rank, list->ranks)
+		err = err ?: bloom_set_save(list->sets[rank], stream);
+	return err;
+}
+
+static int load_sets(struct bloom_list *list, u32 ranks, struct bloom_stream *stream,
+		     struct bloom_charge *charge)
+{
+	struct bloom_set *set;
+	unsigned int rank;
+
+	for_each_rank(rank, ranks) {
+		set = bloom_set_load(stream, charge);
+		if (IS_ERR(set))
+			return PTR_ERR(set);
+		bloom_list_attach(list, rank, set);
+		if (set->approximate && (rank != BLOOM_RANK_BLOCK || !list->error))
+			return -EBADMSG;
+	}
+	return 0;
+}
+
+static struct bloom_body *list_load(struct bloom_stream *stream, u32 kind,
+				    struct bloom_charge *charge)
+{
+	struct list_record record;
+	struct bloom_list *list;
+	int err = bloom_stream_read(stream, &record, sizeof(record));
+
+	if (err)
+		return ERR_PTR(err);
+	if (le64_to_cpu(record.ranks) > BLOOM_ALL_RANKS ||
+	    le64_to_cpu(record.error) > BLOOM_MAX_ERROR)
+		return ERR_PTR(-EBADMSG);
+	list = bloom_list_alloc(charge);
+	if (!list)
+		return ERR_PTR(-ENOMEM);
+	list->loaded = le64_to_cpu(record.loaded);
+	list->error = le64_to_cpu(record.error);
+	list->stamp = le64_to_cpu(record.stamp);
+
+	err = load_sets(list, le64_to_cpu(record.ranks), stream, charge);
+	if (!err)
+		return &list->body;
+	list_free(&list->body);
+	return ERR_PTR(err);
+}
+
+const struct bloom_body_ops bloom_list_ops = {
+	.free = list_free,
+	.describe = list_describe,
+	.survey = list_survey,
+	.save = list_save,
+	.load = list_load,
+	.inherit = list_inherit,
+};

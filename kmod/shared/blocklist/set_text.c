@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Names and URLs. A host is hashed label by label from the right, and a path
+ * piece by piece from the left, so one pass gives the hash of every suffix and
+ * prefix that could be an entry. The hosts of URLs are in the filter too, and
+ * a path is hashed only after its host is found.
+ */
+#include "shared/filter/sizing.h"
+#include "text.h"
+
+#define EXACT_ERROR	(BLOOM_ONE / 300)
+#define ANY_CASE	0x20202020
+#define FORM(name)	(1U << BLOOM_FORM_##name)
+#define ADBLOCK_FORMS	(FORM(ADBLOCK_URL) | FORM(URL_PREFIX))
+#define URL_FORMS	(FORM(URL) | ADBLOCK_FORMS)
+
+static __always_inline u64 chain(const struct bloom_set *set, u64 hash, const u8 *piece,
+				 size_t len, u32 fold)
+{
+	return bloom_probe_hash(hash, 1) ^ bloom_jhash_folded(set->seed, piece, len, fold);
+}
+
+static u64 with_form(u64 hash, enum bloom_form form)
+{
+	return hash + form * BLOOM_REMIX;
+}
+
+static u32 path_fold(enum bloom_form form)
+{
+	return form == BLOOM_FORM_URL ? 0 : ANY_CASE;
+}
+
+/* Where the label that ends at @end starts. */
+static __always_inline size_t label_start(const u8 *host, size_t end)
+{
+	const u64 low = 0x7f7f7f7f7f7f7f7fULL;
+	u64 word, dots;
+
+	for (; end; end -= min_t(size_t, end, 8)) {
+		word = end >= 8 ? get_unaligned_le64(host + end - 8) :
+				  bloom_load_short(host, end) << (64 - 8 * end);
+		word ^= 0x2e2e2e2e2e2e2e2eULL;
+		dots = ~(((word & low) + low) | word | low);
+		if (dots)
+			return end - 8 + fls64(dots) / 8;
+	}
+	return 0;
+}
+
+/*
+ * A path's pieces end after each slash, before its query, and at its end. A
+ * prefix can end anywhere, so for that form each byte is a piece.
+ */
+static size_t piece_end(const struct bloom_query *query, size_t at, enum bloom_form form)
+{
+	if (form == BLOOM_FORM_URL_PREFIX)
+		return at + 1;
+	if (at >= query->query_at)
+		return query->path_len;
+	while (at < query->query_at && query->path[at++] != '/')
+		;
+	return at;
+}
+
+static noinline bool confirm(const struct bloom_set *set, const struct bloom_query *query,
+			     struct bloom_hit *hit)
+{
+	hit->table = BLOOM_TEXTS;
+	hit->entry = 0;
+	return set->approximate || bloom_text_search(set, query, hit);
+}
+
+static noinline bool find_path(const struct bloom_set *set, const struct bloom_query *query,
+			       u64 hash, struct bloom_hit *hit)
+{
+	size_t at = 0, end;
+	u32 piece;
+
+	for (piece = 0; piece < set->summary.pieces && at < query->path_len; piece++, at = end) {
+		end = piece_end(query, at, hit->form);
+		if (end > BLOOM_MAX_TEXT)
+			break;
+		hash = chain(set, hash, query->path + at, end - at, path_fold(hit->form));
+		hit->path_len = end;
+		if (bloom_stage_test(&set->filters[BLOOM_TEXTS], hash) && confirm(set, query, hit))
+			return true;
+	}
+	return false;
+}
+
+/* The forms in which the suffix from @start matches the query. */
+static __always_inline u32 forms_for(const struct bloom_query *query, size_t start)
+{
+	u32 forms = FORM(DOMAIN) | (start ? FORM(SUBDOMAINS) : FORM(NAME));
+
+	if (!query->path_len)
+		return forms;
+	if (!start || (start == 4 && !memcmp(query->host, "www.", 4)))
+		forms |= FORM(URL);
+	return forms | ADBLOCK_FORMS;
+}
+
+bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *query,
+			 struct bloom_hit *hit)
+{
+	size_t start, end = query->host_len;
+	u32 label, forms, form;
+	u64 hash = 0;
+
+	for (label = 0; label < set->summary.labels; label++, end = start - 1) {
+		start = label_start(query->host, end);
+		hash = chain(set, hash, query->host + start, end - start, ANY_CASE);
+		for (forms = set->summary.forms[label] & forms_for(query, start); forms;
+		     forms &= forms - 1) {
+			form = __ffs64(forms);
+			if (likely(!bloom_stage_test(&set->filters[BLOOM_TEXTS],
+						     with_form(hash, form))))
+				continue;
+			*hit = (struct bloom_hit){ form, .host_len = query->host_len - start };
+			if (1U << form & URL_FORMS ?
+				    find_path(set, query, with_form(hash, form), hit) :
+				    confirm(set, query, hit))
+				return true;
+		}
+		if (!start)
+			break;
+	}
+	return false;
+}
+
+/* Notes the entry in the summary. Returns how many keys it puts in the filter, or zero. */
+static int summarise(struct bloom_set *set, const struct bloom_text_cursor *cursor)
+{
+	const struct bloom_query *entry = &cursor->url.query;
+	struct bloom_text_summary *summary = &set->summary;
+	u32 labels = 1, pieces = 0;
+	size_t at;
+
+	for (at = entry->host_len; (at = label_start(entry->host, at)); at--)
+		labels++;
+	for (at = 0; at < entry->path_len; at = piece_end(entry, at, cursor->form))
+		pieces++;
+	if (labels > BLOOM_MAX_LABELS)
+		return 0;
+
+	summary->forms[labels - 1] |= 1U << cursor->form;
+	summary->labels = max_t(u32, summary->labels, labels);
+	summary->pieces = max_t(u32, summary->pieces, pieces);
+	set->urls += pieces > 0;
+	set->names += !pieces;
+	return 1 + (pieces && !cursor->same_host);
+}
+
+static void add_entry(struct bloom_set *set, const struct bloom_text_cursor *cursor)
+{
+	const struct bloom_query *entry = &cursor->url.query;
+	struct bloom_stage *filter = &set->filters[BLOOM_TEXTS];
+	size_t start, end = entry->host_len;
+	u64 hash = 0;
+
+	do {
+		start = label_start(entry->host, end);
+		hash = chain(set, hash, entry->host + start, end - start, ANY_CASE);
+		end = start - 1;
+	} while (start);
+	hash = with_form(hash, cursor->form);
+	bloom_stage_add(filter, hash, true);
+
+	for (; start < entry->path_len; start = end) {
+		end = piece_end(entry, start, cursor->form);
+		hash = chain(set, hash, entry->path + start, end - start, path_fold(cursor->form));
+	}
+	if (entry->path_len)
+		bloom_stage_add(filter, hash, true);
+}
+
+/* The most probes that one query can make, each of which may err. */
+static u64 most_probes(const struct bloom_text_summary *summary)
+{
+	u64 probes = 0, urls = 0;
+	u32 label, forms, all = 0;
+
+	for (label = 0; label < summary->labels; label++) {
+		forms = summary->forms[label];
+		all |= forms;
+		probes += hweight64((u64)forms & (FORM(DOMAIN) | FORM(SUBDOMAINS)));
+		urls += hweight64((u64)forms & ADBLOCK_FORMS);
+	}
+	urls += all & FORM(URL) ? 2 : 0;
+	return probes + !!(all & FORM(NAME)) + urls * summary->pieces;
+}
+
+static int survey_entries(struct bloom_set *set, struct bloom_text_cursor *cursor, u64 *keys)
+{
+	u32 at = 0;
+	int ret;
+
+	for (; (ret = bloom_text_next(set, cursor)) > 0; at = cursor->at) {
+		if (bloom_set_interrupted(cursor->entry))
+			return -EINTR;
+		if (cursor->entry % BLOOM_TEXT_RUN == 1)
+			set->runs[cursor->entry / BLOOM_TEXT_RUN] = at;
+		ret = summarise(set, cursor);
+		if (!ret)
+			return -EBADMSG;
+		*keys += ret;
+	}
+	return ret;
+}
+
+static int index_entries(struct bloom_set *set, struct bloom_text_cursor *cursor, u64 error)
+{
+	struct bloom_shape shape;
+	u64 keys = 0;
+	int err = survey_entries(set, cursor, &keys);
+
+	if (err)
+		return err;
+	error = error ? div64_u64(bloom_frac_from_rate(error), most_probes(&set->summary)) :
+			EXACT_ERROR;
+	err = bloom_shape_for(&shape, keys, error) ?: bloom_set_filter(set, BLOOM_TEXTS, &shape);
+
+	memset(cursor, 0, offsetof(struct bloom_text_cursor, key));
+	while (!err && bloom_text_next(set, cursor) > 0) {
+		add_entry(set, cursor);
+		if (bloom_set_interrupted(cursor->entry))
+			err = -EINTR;
+	}
+	return err;
+}
+
+int bloom_set_index_texts(struct bloom_set *set, u64 error)
+{
+	struct bloom_text_cursor *cursor;
+	u32 *runs;
+	int err;
+
+	/* A record has two bytes at least. */
+	if (set->counts[BLOOM_TEXTS] > set->parts[BLOOM_TEXTS].size / 2)
+		return -EBADMSG;
+	if (!set->counts[BLOOM_TEXTS])
+		return set->parts[BLOOM_TEXTS].size ? -EBADMSG : 0;
+
+	runs = bloom_set_array(set, bloom_set_run_bytes(set));
+	if (IS_ERR(runs))
+		return PTR_ERR(runs);
+	set->runs = runs;
+	cursor = bloom_zalloc(sizeof(*cursor));
+	if (!cursor)
+		return -ENOMEM;
+	err = index_entries(set, cursor, error);
+	bloom_free(cursor);
+	return err;
+}

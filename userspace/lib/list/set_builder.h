@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* A builder takes entries in any order, and makes a set of them. */
+#ifndef KBLOOM_LIST_SET_BUILDER_H
+#define KBLOOM_LIST_SET_BUILDER_H
+
+#include "base/buffer.h"
+#include "entry/entry.h"
+
+struct kb_range4 {
+	u32 first;
+	u32 last;
+	u32 tag;
+};
+
+struct kb_range6 {
+	struct bloom_range range;
+	u32 tag;
+};
+
+/**
+ * struct kb_key - a name or URL
+ * @next_bytes: while sorting, eight bytes of it, which saves cache misses
+ * @at: where it is in the builder's bytes; the byte before is its scope
+ * @len: its length
+ * @tag: its source
+ */
+struct kb_key {
+	u64 next_bytes;
+	u32 at;
+	u16 len;
+	u16 tag;
+};
+
+/**
+ * struct kb_set_builder - entries of one rank; starts zeroed
+ * @ranges4: struct kb_range4
+ * @ranges6: struct kb_range6
+ * @keys: struct kb_key
+ * @bytes: of the keys
+ * @notes: strings, starting with the names of the sources
+ * @sources: how many of those there are
+ * @tallied: whether to note how many entries each source gave
+ * @tallies: for counting them, while several sources are being merged
+ */
+struct kb_set_builder {
+	struct kb_buffer ranges4;
+	struct kb_buffer ranges6;
+	struct kb_buffer keys;
+	struct kb_buffer bytes;
+	struct kb_buffer notes;
+	u32 sources;
+	bool tallied;
+	struct kb_tally *tallies;
+};
+
+/* Adds the source @name, whose tag is the number of those before it. */
+int kb_set_builder_add_source(struct kb_set_builder *builder, const char *name);
+int kb_set_builder_add_note(struct kb_set_builder *builder, const char *note);
+int kb_set_builder_add(struct kb_set_builder *builder, const struct kb_entry *entry, u16 tag);
+
+/* Gives @list the set of @rank, if the builder had a source, and frees the builder. */
+int kb_set_builder_finish(struct kb_set_builder *builder, struct bloom_list *list,
+			  unsigned int rank, u64 error);
+void kb_set_builder_free(struct kb_set_builder *builder);
+
+/* sort.c: equal entries keep their sources' order. All return false without memory. */
+bool kb_sort_ranges4(struct kb_buffer *ranges);
+bool kb_sort_ranges6(struct kb_buffer *ranges);
+bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes);
+
+#endif /* KBLOOM_LIST_SET_BUILDER_H */
