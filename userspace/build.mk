@@ -31,6 +31,15 @@ $(O)/obj/kmod/shared/filter/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -ma
 
 $(CLI_OBJECTS): ALL_CFLAGS += $(HARDEN)
 
+# The library's users see only what is installed: kbloom.h, by itself in a folder, and uapi.
+CLIENT_OBJECTS := $(CLI_OBJECTS) $(O)/obj/userspace/xtables/libxt_bloom.o \
+		  $(addprefix $(O)/obj/userspace/examples/,seen.o xdp_block.o)
+$(CLIENT_OBJECTS): INCLUDES := -Ikmod/include/uapi -I$(O)/include
+$(CLIENT_OBJECTS): $(O)/include/kbloom.h
+
+$(O)/include/kbloom.h: userspace/lib/kbloom.h
+	@install -D -m 444 $< $@
+
 .PHONY: compiler
 compiler:
 	@$(if $(shell test 0$(lastword $(COMPILER)) -ge $(LEAST_VERSION) && echo new),:, \
@@ -55,9 +64,15 @@ link = $(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(
 $(O)/bloomctl: $(CLI_OBJECTS) $(O)/libkbloom.a
 	$(link) $(HARDEN) $(CLI_LIBS)
 
-# One library has the match and the target.
-$(O)/xtables/libxt_bloom.so: $(O)/obj/userspace/xtables/libxt_bloom.o
-	$(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $< -lxtables
+# For the lint: this links only if the tool needs no symbol that the library hides.
+$(O)/bloomctl-shared: $(CLI_OBJECTS) $(O)/libkbloom.so.0
+	$(link) $(HARDEN) $(CLI_LIBS)
+
+# One extension has the match and the target. It links the little that it needs of libkbloom
+# statically, so that iptables does not load the libraries that the rest depends on.
+$(O)/xtables/libxt_bloom.so: $(O)/obj/userspace/xtables/libxt_bloom.o $(O)/libkbloom.a
+	$(call say,LD,$@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ -lxtables \
+		-Wl,--exclude-libs,ALL,--no-undefined
 	@ln -sf $(@F) $(@D)/libxt_BLOOM.so
 
 $(O)/examples/seen: $(O)/obj/userspace/examples/seen.o $(O)/libkbloom.a

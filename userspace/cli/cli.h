@@ -4,7 +4,7 @@
 
 #include <kbloom.h>
 
-#include "port.h"
+#include "util.h"
 
 /* Exit statuses, as grep's. */
 enum status {
@@ -139,7 +139,6 @@ enum status cmd_load(const struct args *args);
 void preview_list(struct kbloom *list, struct kbloom *old);
 
 /* cmd_blocklist.c */
-const char *verdict_name(enum bloom_verdict verdict);
 enum status cmd_check(const struct args *args);
 enum status cmd_block(const struct args *args);
 enum status cmd_allow(const struct args *args);

@@ -10,13 +10,6 @@ struct checker {
 	bool noted_https;
 };
 
-const char *verdict_name(enum bloom_verdict verdict)
-{
-	return verdict == BLOOM_BLOCKED ? "blocked" :
-	       verdict == BLOOM_ALLOWED ? "allowed" :
-					  "clear";
-}
-
 static bool has_hidden_path(const char *query, size_t len)
 {
 	size_t at = strlen("https://");
@@ -40,7 +33,7 @@ static enum status check_query(struct checker *checker, const char *query, size_
 		return verdict == -EINVAL ? STATUS_OK : STATUS_ERROR;
 	}
 	checker->blocked |= verdict == BLOOM_BLOCKED;
-	fputs_unlocked(verdict_name(verdict), stdout);
+	fputs_unlocked(kbloom_verdict_name(verdict), stdout);
 	putchar_unlocked('\t');
 	/* The canonical form ignores these, and they would break up the line. */
 	for (i = 0; i < len; i++)

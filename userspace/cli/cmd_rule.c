@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <net/if.h>
 
-#include "base/words.h"
 #include "show.h"
 
 /* Returns where the number ends, or NULL. */
@@ -19,7 +18,7 @@ static enum status parse_action(const char *text, struct bloom_rule_spec *rule)
 {
 	const char *end = NULL;
 
-	rule->action = index_of(text, action_name);
+	rule->action = kbloom_parse_word(text, kbloom_action_name);
 	if (rule->action < BLOOM_ACTION_MARK)
 		return STATUS_OK;
 
@@ -50,13 +49,13 @@ static enum status parse_rule(const struct args *args, struct bloom_rule_spec *r
 	memcpy(rule->list, args->words[0], strnlen(args->words[0], sizeof(rule->list)));
 	rule->flags = args->given & OPT(LOG) ? BLOOM_RULE_LOG : 0;
 
-	rule->hook = index_of(args->value[OPT_HOOK], hook_name);
-	if (rule->hook == NO_INDEX)
+	rule->hook = kbloom_parse_word(args->value[OPT_HOOK], kbloom_hook_name);
+	if ((int)rule->hook < 0)
 		return fail("--hook must be input, forward or output, not \"%s\"",
 			    args->value[OPT_HOOK]);
-	rule->matches = parse_matches(args->value[OPT_MATCH]);
+	rule->matches = kbloom_parse_matches(args->value[OPT_MATCH]);
 	if (!rule->matches)
-		return fail("--match must be " MATCH_CHOICES ", not \"%s\"",
+		return fail("--match must be " KBLOOM_MATCH_CHOICES ", not \"%s\"",
 			    args->value[OPT_MATCH]);
 	if (interface && (!*interface || strlen(interface) >= sizeof(rule->interface)))
 		return fail("an interface's name has 1 to 15 bytes");
@@ -90,15 +89,15 @@ enum status cmd_rule_remove(const struct args *args)
 static json_object *describe_rule(const struct bloom_rule_spec *rule)
 {
 	json_object *object = json_object_new_object();
-	char text[MATCH_TEXT_SIZE];
+	char text[KBLOOM_WORD_SIZE];
 
 	put_count(object, "id", rule->id);
 	put_text(object, "list", rule->list);
-	put_text(object, "hook", hook_name(rule->hook));
-	put_text(object, "match", format_matches(rule->matches, text));
+	put_text(object, "hook", kbloom_hook_name(rule->hook));
+	put_text(object, "match", kbloom_format_matches(rule->matches, text));
 	snprintf(text, sizeof(text), "mark=0x%x/0x%x", rule->mark, rule->mask);
 	put_text(object, "action",
-		 rule->action == BLOOM_ACTION_MARK ? text : action_name(rule->action));
+		 rule->action == BLOOM_ACTION_MARK ? text : kbloom_action_name(rule->action));
 	json_object_object_add(object, "interface",
 			       *rule->interface ? json_object_new_string(rule->interface) : NULL);
 	json_object_object_add(object, "log",
@@ -138,7 +137,7 @@ enum status cmd_rule_stats(const struct args *args)
 	put_count(object, "bytes", inspection.bytes);
 	for (i = 0; i < ARRAY_SIZE(inspection.unreadable); i++) {
 		snprintf(name, sizeof(name), "unreadable_%s",
-			 match_names[__ffs64(BLOOM_MATCH_DNS) + i]);
+			 kbloom_match_name(BLOOM_MATCH_DNS << i));
 		put_count(object, name, inspection.unreadable[i]);
 	}
 	put_count(object, "refused", inspection.refused);

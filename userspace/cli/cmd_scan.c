@@ -2,7 +2,6 @@
 /* The names in a capture file. */
 #include <pcap/pcap.h>
 
-#include "base/words.h"
 #include "cli.h"
 
 struct scan {
@@ -21,8 +20,8 @@ static void print_sighting(void *context, const struct kbloom_sighting *sighting
 	struct scan *scan = context;
 
 	scan->blocked |= sighting->verdict == BLOOM_BLOCKED;
-	printf("%llu\t%s\t%s\t%s\n", scan->frame, match_names[__builtin_ctz(sighting->protocol)],
-	       sighting->name, verdict_name(sighting->verdict));
+	printf("%llu\t%s\t%s\t%s\n", scan->frame, kbloom_match_name(sighting->protocol),
+	       sighting->name, kbloom_verdict_name(sighting->verdict));
 }
 
 static enum status scan_frames(struct kbloom_scanner *scanner, struct scan *scan, pcap_t *pcap,

@@ -2,12 +2,7 @@
 /* The commands that describe. */
 #include <math.h>
 
-#include "shared/base/fields.h"
 #include "show.h"
-
-#define LIST_FIELD(member, form, when) BLOOM_FIELD(member, form, when),
-
-static const struct bloom_field fields[] = { BLOOM_INFO_FIELDS(LIST_FIELD) };
 
 bool is_damaged(const char *name)
 {
@@ -22,23 +17,21 @@ bool is_damaged(const char *name)
 static json_object *describe(const struct bloom_info *info, const char *name)
 {
 	json_object *object = json_object_new_object();
-	char buffer[BLOOM_FIELD_SIZE];
-	const struct bloom_field *field;
+	char buffer[KBLOOM_WORD_SIZE];
 	time_t loaded = info->loaded;
-	const char *text;
+	const char *field;
 	struct tm utc;
+	size_t i;
 
-	for (field = fields; field < fields + ARRAY_SIZE(fields); field++) {
-		if (field->when == BLOOM_WHEN_LIST && info->kind != BLOOM_KIND_BLOCKLIST)
-			continue;
-		text = field->form == BLOOM_FIELD_TEXT ? name :
-							 bloom_field_text(field, info, buffer);
-		if (field->form == BLOOM_FIELD_COUNT || field->form == BLOOM_FIELD_RATE)
-			json_object_object_add(object, field->name,
-					       json_object_new_double_s(atof(text), text));
+	for (i = 0; (field = kbloom_field_name(info->kind, i)); i++) {
+		if (kbloom_field_text(info, field, buffer) > 0)
+			json_object_object_add(object, field,
+					       json_object_new_double_s(atof(buffer), buffer));
 		else
-			put_text(object, field->name, text);
+			put_text(object, field, buffer);
 	}
+	/* A file's path may not fit in info->name. */
+	put_text(object, "name", name);
 	put_count(object, "damaged", is_damaged(name));
 	if (info->kind == BLOOM_KIND_BLOCKLIST && gmtime_r(&loaded, &utc)) {
 		strftime(buffer, sizeof(buffer), "%FT%TZ", &utc);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What a load would do. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "cli.h"
 
 #define WIDEST 5

@@ -3,9 +3,7 @@
 #include <getopt.h>
 #include <math.h>
 
-#include "base/words.h"
 #include "cli.h"
-#include "shared/base/fields.h"
 
 /* getopt's value for an option without a letter is this plus its id. */
 #define LONG_ONLY 256
@@ -46,7 +44,7 @@ static const struct {
 	[OPT_FORCE] = { "force", NULL, "take empty, unreadable, shrunken or much wider input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
 	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
-	[OPT_MATCH] = { "match", "WHAT", MATCH_CHOICES },
+	[OPT_MATCH] = { "match", "WHAT", KBLOOM_MATCH_CHOICES },
 	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },
 	[OPT_INTERFACE] = { "interface", "NAME", "only packets that arrive on it or leave by it" },
 	[OPT_LOG] = { "log", NULL, "log matches, ten in five seconds at most" },
@@ -192,6 +190,7 @@ static enum status option_kind(const struct args *args, struct bloom_params *par
 {
 	u64 kinds = args->given & (OPT(GROW) | OPT(COUNTING) | OPT(EXPIRE));
 	const char *hash = args->value[OPT_HASH] ?: "jhash";
+	int value;
 
 	if (kinds & (kinds - 1))
 		return fail("choose one of --grow, --counting and --expire");
@@ -199,9 +198,10 @@ static enum status option_kind(const struct args *args, struct bloom_params *par
 		       kinds == OPT(COUNTING) ? BLOOM_KIND_COUNTING :
 		       kinds == OPT(EXPIRE) ? BLOOM_KIND_EXPIRING : BLOOM_KIND_FIXED;
 
-	params->hash = index_of(hash, bloom_hash_name);
-	if (params->hash == NO_INDEX)
+	value = kbloom_parse_word(hash, kbloom_hash_name);
+	if (value < 0)
 		return fail("--hash must be jhash, xxh64 or siphash, not \"%s\"", hash);
+	params->hash = value;
 	return STATUS_OK;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* CSV is split here rather than by a library, because "filter" needs each row's own bytes. */
-#include "shared/base/url.h"
 #include "table.h"
 
 /* The header, or a row with the key's field, must be among this many first rows. */
@@ -306,8 +305,7 @@ static enum status no_such_field(const struct table *table, const struct input *
 
 	if (!option && !table->column && table->field <= widest)
 		return STATUS_OK;
-	bloom_printable(first, sizeof(first), (u8 *)input->run,
-			input_line(&at, at + input->run_size));
+	kbloom_printable(first, sizeof(first), input->run, input_line(&at, at + input->run_size));
 	if (table->column)
 		return fail("%s: no column \"%s\" with the delimiter %s; the first line is %s%s%s",
 			    input->name, table->column, split, first, option ? "; try " : "",

@@ -37,6 +37,40 @@ bool kbloom_is_file(const char *target);
 /* The version of the module that is loaded, in this thread's own buffer; or NULL. */
 const char *kbloom_module_version(void);
 
+/* Words: values as bloomctl, iptables, sysfs and saved state spell them. */
+
+#define KBLOOM_WORD_SIZE	64	/* holds any such text, with its NUL */
+#define KBLOOM_MATCH_CHOICES	"any of src,dst,dns,http,tls,quic"
+
+/* Each takes a value of the enum in <linux/bloom.h>, and gives "unknown" for any other. */
+const char *kbloom_kind_name(__u32 kind);
+const char *kbloom_hash_name(__u32 hash);
+const char *kbloom_verdict_name(__u32 verdict);
+const char *kbloom_hook_name(__u32 hook);
+const char *kbloom_action_name(__u32 action);
+
+/* Returns the value that @name_of, one of the functions above, calls @word; or -EINVAL. */
+int kbloom_parse_word(const char *word, const char *(*name_of)(__u32 value));
+
+/* The word for one bit of enum bloom_packet_match, or "unknown". */
+const char *kbloom_match_name(__u32 match);
+
+/* Between a mask of those bits and text such as "src,dst". Text that is wrong gives zero. */
+__u32 kbloom_parse_matches(const char *text);
+const char *kbloom_format_matches(__u32 matches, char text[KBLOOM_WORD_SIZE]);
+
+/* Names the fields of struct bloom_info that @kind has, from @index zero on; then gives NULL. */
+const char *kbloom_field_name(__u32 kind, size_t index);
+
+/* Writes the field @name as sysfs shows it. Returns 1 for a number, 0 for a word, or -ENOENT. */
+int kbloom_field_text(const struct bloom_info *info, const char *name, char text[KBLOOM_WORD_SIZE]);
+
+/*
+ * Makes untrusted @text safe to print: copies it as one word of visible ASCII, with
+ * other bytes as %XX. The copy is cut to fit @size, which is at least 4. Returns @to.
+ */
+const char *kbloom_printable(char *to, size_t size, const void *text, size_t len);
+
 /* Handles */
 
 enum kbloom_access {

@@ -36,6 +36,10 @@ Blocklists
 Captures
 	*kbloom_scanner_new*, *kbloom_scanner_frame*
 
+Words for values
+	*kbloom_kind_name* and its like, *kbloom_parse_word*,
+	*kbloom_parse_matches*, *kbloom_field_text*, *kbloom_printable*
+
 Rules and saved state
 	*kbloom_rule_add*, *kbloom_rule_remove*, *kbloom_rule_next*,
 	*kbloom_save*, *kbloom_restore*, *kbloom_kept*

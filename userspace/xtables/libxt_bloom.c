@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <xtables.h>
 
+#include <kbloom.h>
 #include <linux/netfilter/xt_bloom.h>
-
-#include "base/words.h"
 
 enum { OPTION_NAME, OPTION_MATCHES };
 
@@ -31,7 +31,7 @@ static void match_help(void)
 {
 	puts("bloom match options:\n"
 	     "[!] --bloom-name LIST    a blocklist or filter, made with bloomctl\n"
-	     "    --bloom-match WHAT   " MATCH_CHOICES ": match if one is listed");
+	     "    --bloom-match WHAT   " KBLOOM_MATCH_CHOICES ": match if one is listed");
 }
 
 static void target_help(void)
@@ -71,10 +71,10 @@ static void parse(struct xt_option_call *call, bool is_target)
 		check_name(info->name, is_target);
 		return;
 	}
-	info->matches = parse_matches(call->arg);
+	info->matches = kbloom_parse_matches(call->arg);
 	if (!info->matches || (is_target && info->matches & BLOOM_MATCH_NAMES))
 		xtables_error(PARAMETER_PROBLEM, "--%s must be %s, not \"%s\"", call->entry->name,
-			      is_target ? "src, dst or src,dst" : MATCH_CHOICES, call->arg);
+			      is_target ? "src, dst or src,dst" : KBLOOM_MATCH_CHOICES, call->arg);
 }
 
 static void match_parse(struct xt_option_call *call)
@@ -90,11 +90,11 @@ static void target_parse(struct xt_option_call *call)
 static void save(const void *data, const struct xt_option_entry *options)
 {
 	const struct xt_bloom_info *info = data;
-	char text[MATCH_TEXT_SIZE];
+	char text[KBLOOM_WORD_SIZE];
 
 	printf("%s --%s %s --%s %s", info->flags & XT_BLOOM_INVERT ? " !" : "",
 	       options[OPTION_NAME].name, info->name, options[OPTION_MATCHES].name,
-	       format_matches(info->matches, text));
+	       kbloom_format_matches(info->matches, text));
 }
 
 static void match_save(const void *ip, const struct xt_entry_match *match)

@@ -2,10 +2,8 @@
 /* Each line has a checksum of its own, so that damage costs that line and alters no rule. */
 #include <stdarg.h>
 
-#include "base/words.h"
 #include "folder.h"
 #include "shared/base/body.h"
-#include "shared/base/fields.h"
 
 #define HEADER		"bloom state 1"
 #define SUM_SIZE	9	/* eight digits and a blank */
@@ -64,14 +62,14 @@ static int read_name(struct kb_index *index, const char *line)
 		   &params.capacity, &params.error, &params.bits, &params.hashes, &params.expire,
 		   &params.max_bytes) != 9 || !bloom_name_valid(name))
 		return -EBADMSG;
-	params.kind = index_of(kind, bloom_kind_name);
-	params.hash = index_of(hash, bloom_hash_name);
+	params.kind = kbloom_parse_word(kind, kbloom_kind_name);
+	params.hash = kbloom_parse_word(hash, kbloom_hash_name);
 	return kb_index_add_name(index, name, &params);
 }
 
 static int read_rule(struct kb_index *index, const char *line)
 {
-	char hook[16], matches[MATCH_TEXT_SIZE], action[16];
+	char hook[16], matches[KBLOOM_WORD_SIZE], action[16];
 	struct bloom_rule_spec rule = {};
 	int end = 0;
 
@@ -79,9 +77,9 @@ static int read_rule(struct kb_index *index, const char *line)
 		   &rule.mark, &rule.mask, &rule.flags, &end) != 7 || !bloom_name_valid(rule.list))
 		return -EBADMSG;
 	snprintf(rule.interface, sizeof(rule.interface), "%s", line + end);
-	rule.hook = index_of(hook, hook_name);
-	rule.matches = parse_matches(matches);
-	rule.action = index_of(action, action_name);
+	rule.hook = kbloom_parse_word(hook, kbloom_hook_name);
+	rule.matches = kbloom_parse_matches(matches);
+	rule.action = kbloom_parse_word(action, kbloom_action_name);
 	return kb_index_add_rule(index, &rule);
 }
 
@@ -138,7 +136,7 @@ static __printf(2, 3) void print_line(FILE *file, const char *format, ...)
 
 char *kb_index_text(const struct kb_index *index)
 {
-	char matches[MATCH_TEXT_SIZE], *text;
+	char matches[KBLOOM_WORD_SIZE], *text;
 	const struct bloom_rule_spec *rule;
 	const struct bloom_params *params;
 	const struct kb_name *name;
@@ -151,16 +149,17 @@ char *kb_index_text(const struct kb_index *index)
 	kb_for_each(name, index->names) {
 		params = &name->params;
 		print_line(file, "name %s %s %s %llu %llu %llu %u %u %llu", name->name,
-			   bloom_kind_name(params->kind), bloom_hash_name(params->hash),
+			   kbloom_kind_name(params->kind), kbloom_hash_name(params->hash),
 			   params->capacity, params->error, params->bits, params->hashes,
 			   params->expire, params->max_bytes);
 		lines++;
 	}
 	kb_for_each(rule, index->rules) {
-		print_line(file, "rule %s %s %s %s %x/%x %x%s%s", rule->list, hook_name(rule->hook),
-			   format_matches(rule->matches, matches), action_name(rule->action),
-			   rule->mark, rule->mask, rule->flags, *rule->interface ? " " : "",
-			   rule->interface);
+		print_line(file, "rule %s %s %s %s %x/%x %x%s%s", rule->list,
+			   kbloom_hook_name(rule->hook),
+			   kbloom_format_matches(rule->matches, matches),
+			   kbloom_action_name(rule->action), rule->mark, rule->mask, rule->flags,
+			   *rule->interface ? " " : "", rule->interface);
 		lines++;
 	}
 	print_line(file, "end %zu", lines);
