@@ -8,7 +8,7 @@
 #include "packet.h"
 #include <uapi/linux/netfilter/xt_bloom.h>
 
-static int hold(struct net *net, struct xt_bloom_info *info, bool is_target)
+static int create_matcher(struct net *net, struct xt_bloom_info *info, bool is_target)
 {
 	if (info->flags & ~(is_target ? 0 : XT_BLOOM_INVERT))
 		return -EINVAL;
@@ -20,7 +20,7 @@ static int hold(struct net *net, struct xt_bloom_info *info, bool is_target)
 
 static int match_check(const struct xt_mtchk_param *par)
 {
-	return hold(par->net, par->matchinfo, false);
+	return create_matcher(par->net, par->matchinfo, false);
 }
 
 static void match_destroy(const struct xt_mtdtor_param *par)
@@ -40,7 +40,7 @@ static bool match(const struct sk_buff *skb, struct xt_action_param *par)
 
 static int target_check(const struct xt_tgchk_param *par)
 {
-	return hold(par->net, par->targinfo, true);
+	return create_matcher(par->net, par->targinfo, true);
 }
 
 static void target_destroy(const struct xt_tgdtor_param *par)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* iptables' side of the match "bloom" and the target "BLOOM". */
+/* The iptables extension that parses and prints the match "bloom" and the target "BLOOM". */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ enum { OPTION_NAME, OPTION_MATCHES };
 	XTOPT_TABLEEND,										\
 }
 
-/* The names differ, since one rule may have both the match and the target. */
+/* The options have different names, since one rule may have both the match and the target. */
 static const struct xt_option_entry match_options[] =
 	OPTIONS("bloom-name", XTOPT_INVERT, "bloom-match");
 static const struct xt_option_entry target_options[] = OPTIONS("bloom-filter", 0, "bloom-add");
@@ -41,7 +41,7 @@ static void target_help(void)
 	     "  --bloom-add WHAT       src, dst or src,dst: the addresses to add");
 }
 
-/* The kernel would refuse the rule too, but iptables could not say why. */
+/* Refuses a wrong name here, since iptables cannot say why the kernel has refused a rule. */
 static void check_name(const char *name, bool is_target)
 {
 	struct bloom_ioc_batch nothing = { .key_size = 1 };

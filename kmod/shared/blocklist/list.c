@@ -2,6 +2,7 @@
 #include "list.h"
 #include "shared/base/image.h"
 
+/* The start of a list's image; see docs/format.md. */
 struct list_record {
 	__le64 loaded;
 	__le64 error;
@@ -73,7 +74,7 @@ static bool find(const struct bloom_set *set, const struct bloom_query *query,
 	return query->host_len && bloom_set_find_text(set, query, hit);
 }
 
-/* The first of @ranks that matches. */
+/* Returns the first of @ranks whose set matches, or BLOOM_RANKS. */
 static unsigned int first_match(const struct bloom_list *list, u32 ranks,
 				const struct bloom_query *query, struct bloom_hit *hit)
 {
@@ -90,8 +91,11 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 	struct bloom_hit hit __uninitialized;
 	unsigned int rank = first_match(list, BLOOM_BLOCKING_RANKS, query, &hit);
 
-	return rank < BLOOM_RANKS &&
-	       first_match(list, ((1U << rank) - 1) & ~BLOOM_BLOCKING_RANKS, query, &hit) > rank;
+	/* The sets that allow are searched only once a set that blocks has matched. */
+	if (rank == BLOOM_RANKS)
+		return false;
+	return first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &hit) ==
+	       BLOOM_RANKS;
 }
 
 bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
@@ -100,12 +104,12 @@ bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
 	const struct bloom_set *set;
 	unsigned int rank;
 
-	/* Filters are skipped: the caller has just been through the one that matters. */
+	/* The caller has had a "maybe" from a filter, so this goes straight to the tables. */
 	for_each_rank(rank, list->ranks) {
 		set = list->sets[rank];
 		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
 		    (set->touched && bloom_set_find_range4(set, addr, &hit)))
-			return rank % 2;
+			return bloom_rank_blocks(rank);
 	}
 	return false;
 }
@@ -119,7 +123,7 @@ void bloom_list_explain(const struct bloom_list *list, const struct bloom_query 
 
 	if (rank == BLOOM_RANKS)
 		return;
-	match->verdict = rank % 2 ? BLOOM_BLOCKED : BLOOM_ALLOWED;
+	match->verdict = bloom_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED;
 	match->form = hit.form;
 	snprintf(match->source, sizeof(match->source), "%s",
 		 bloom_set_source(list->sets[rank], hit.table, hit.entry));
@@ -196,11 +200,18 @@ static int list_save(struct bloom_body *body, struct bloom_stream *stream)
 
 	for_each_rank(rank, list->ranks)
 		payload += bloom_set_image_size(list->sets[rank]);
-	err = bloom_stream_begin(stream, BLOOM_KIND_BLOCKLIST, payload) ?:
-	      bloom_stream_write(stream, &record, sizeof(record));
-	for_each_rank(rank, list->ranks)
-		err = err ?: bloom_set_save(list->sets[rank], stream);
-	return err;
+	err = bloom_stream_begin(stream, BLOOM_KIND_BLOCKLIST, payload);
+	if (err)
+		return err;
+	err = bloom_stream_write(stream, &record, sizeof(record));
+	if (err)
+		return err;
+	for_each_rank(rank, list->ranks) {
+		err = bloom_set_save(list->sets[rank], stream);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 static int load_sets(struct bloom_list *list, u32 ranks, struct bloom_stream *stream,

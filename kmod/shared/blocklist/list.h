@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A blocklist is sets in order of rank; the first that matches decides. Even
- * ranks allow and odd ones block. A change makes a new list, which shares the
- * sets that stay. Lookups work in any context.
+ * A blocklist is a row of sets in order of rank, and the first set that matches a query decides.
+ * Sets of even rank allow, and those of odd rank block.
+ *
+ * A list never changes once others can see it: a change makes a new list, which shares the sets
+ * that stay. So lookups take no lock and work in any context. All other calls may sleep.
  */
 #ifndef BLOOM_BLOCKLIST_LIST_H
 #define BLOOM_BLOCKLIST_LIST_H
@@ -14,15 +16,26 @@ enum bloom_rank {
 	BLOOM_RANK_TYPED_ALLOW,
 	BLOOM_RANK_TYPED_BLOCK,
 	BLOOM_RANK_ALLOW_FILE,
-	/* The ranks between keep the order of a dump. */
+	/* The ranks between hold important rules, and blocks and exceptions within each other. */
 	BLOOM_RANK_EXCEPTION = 14,
 	BLOOM_RANK_BLOCK,
 	BLOOM_RANKS
 };
 
 #define BLOOM_ALL_RANKS		((1U << BLOOM_RANKS) - 1)
-#define BLOOM_TYPED_RANKS	3U
-#define BLOOM_BLOCKING_RANKS	0xaaaaU
+#define BLOOM_TYPED_RANKS	(1U << BLOOM_RANK_TYPED_ALLOW | 1U << BLOOM_RANK_TYPED_BLOCK)
+#define BLOOM_BLOCKING_RANKS	0xaaaaU		/* the odd ones */
+
+static inline bool bloom_rank_blocks(unsigned int rank)
+{
+	return BLOOM_BLOCKING_RANKS >> rank & 1;
+}
+
+/* A mask of the ranks that overrule @rank. */
+static inline u32 bloom_ranks_above(unsigned int rank)
+{
+	return (1U << rank) - 1;
+}
 
 /**
  * struct bloom_list - a blocklist
@@ -30,9 +43,10 @@ enum bloom_rank {
  * @ranks: a bit for each rank that has a set
  * @sets: the sets by rank
  * @loaded: when the feed was loaded, in seconds since 1970
- * @error: the rate that it was loaded with, or zero if it is exact
- * @stamp: changes at random with the typed entries
- * @body: the part that lists share with other contents
+ * @error: the false-positive rate of an approximate list, or zero if the list is exact
+ * @stamp: a random number that each edit of the typed entries replaces, so that a second editor
+ *	notices the first
+ * @body: the part that a list has in common with a filter
  */
 struct bloom_list {
 	const struct bloom_set *blocking[BLOOM_RANKS / 2 + 1];
@@ -51,20 +65,20 @@ static __always_inline struct bloom_list *bloom_list_of(struct bloom_body *body)
 	return container_of(body, struct bloom_list, body);
 }
 
-/* An empty list, or NULL. */
+/* Returns an empty list, or NULL. */
 struct bloom_list *bloom_list_alloc(struct bloom_charge *charge);
 
-/* These change a list that nobody else sees yet. The first takes over @set, which may be NULL. */
+/* Puts @set, which may be NULL, into an unpublished list. The list takes over the reference. */
 void bloom_list_attach(struct bloom_list *list, unsigned int rank, struct bloom_set *set);
 
-/* Shares the typed entries of @from, or with !@typed all the rest, in place of its own. */
+/* Gives an unpublished list the typed entries of @from or, unless @typed, all its other sets. */
 void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bool typed);
 
-/* The verdict, and the entry that gave it. @match must be zeroed. */
+/* Writes the verdict, and the entry that gave it, to @match, which the caller has zeroed. */
 void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query,
 			struct bloom_match *match);
 
-/* These look at the sets that allow only after one that blocks has matched. */
+/* Whether the verdict is "blocked". The second is for after bloom_list_may_block(). */
 bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query);
 bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr);
 

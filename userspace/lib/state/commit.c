@@ -119,7 +119,7 @@ void kb_commit_abandon(struct kb_folder *folder)
 
 	if (!folder->drafting)
 		return;
-	/* The caller's failure matters more than one here, which the next save mends. */
+	/* Keep the caller's message. If the drafts cannot be removed, the next save does it. */
 	snprintf(cause, sizeof(cause), "%s", kbloom_error());
 	drain(folder, KB_DRAFT, discard);
 	kb_fail(0, "%s; the saved state stays as it was", cause);

@@ -8,7 +8,7 @@
 #include "handle/device.h"
 #include "handle/file.h"
 
-/* No rule has the id zero, so this changes nothing. */
+/* Tests for CAP_NET_ADMIN by removing the rule with id zero, which never exists. */
 static int check_capability(void)
 {
 	int err = kbloom_rule_remove(0);
@@ -16,7 +16,7 @@ static int check_capability(void)
 	return err == -ENOENT ? 0 : err;
 }
 
-/* A new folder lasts only once its parent is on the disk. */
+/* A new folder survives a power cut only once its parent has been synced. */
 static int sync_parent(const struct kb_folder *folder)
 {
 	int parent = kb_open(folder->fd, "..", O_RDONLY | O_DIRECTORY), err;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A folder of saved state has NAME.bloom for each name, NAME.typed with a list's
- * typed entries once more, and an index. docs/format.md describes them.
+ * A folder of saved state has NAME.bloom for each filter and list, NAME.typed with a second copy
+ * of a list's typed entries, and an index. docs/format.md describes them.
+ *
+ * Whoever reads or writes the folder holds its flock(), from kb_folder_open() to kb_folder_close().
+ * A call that fails returns a negative errno value and sets this thread's message.
  */
 #ifndef KBLOOM_STATE_FOLDER_H
 #define KBLOOM_STATE_FOLDER_H
@@ -22,7 +25,7 @@
 constexpr size_t KB_PATH_SIZE = PATH_MAX + 2 * NAME_MAX;
 constexpr size_t KB_RUN_PATH_SIZE = 64;
 
-/* A name, and how to make its stand-in. */
+/* A saved name, with the parameters of the empty stand-in that replaces a damaged file. */
 struct kb_name {
 	char name[BLOOM_NAME_SIZE];
 	struct bloom_params params;
@@ -32,7 +35,7 @@ struct kb_name {
  * struct kb_index - what a folder holds; starts zeroed
  * @names: struct kb_name
  * @rules: struct bloom_rule_spec, in their order
- * @sorted: how many of @names can be found
+ * @sorted: how many of @names are in order, so that kb_index_find() sees them
  */
 struct kb_index {
 	struct kb_buffer names;
@@ -45,7 +48,7 @@ struct kb_index {
  * @path: as the user named it
  * @fd: the folder, locked
  * @device: /dev/bloom
- * @index: as it was found
+ * @index: the index that the folder had when it was opened
  * @report: the caller's function for messages, or NULL
  * @failure: the first error that was reported
  * @drafting: whether this save has made the subfolder KB_DRAFT
@@ -75,7 +78,7 @@ const char *kb_folder_file(struct kb_folder *folder, const char *name, const cha
 /* Gives this thread's message to the caller's @report. */
 void kb_folder_report(struct kb_folder *folder);
 
-/* Does the same if @err is an error, and remembers the first in @failure. */
+/* Reports the message if @err is an error, and remembers the first error in @failure. */
 void kb_folder_check(struct kb_folder *folder, int err);
 
 /* commit.c */
@@ -87,16 +90,16 @@ void kb_folder_check(struct kb_folder *folder, int err);
 [[nodiscard]] int kb_commit_add(struct kb_folder *folder, const char *path, void *data,
 				size_t size);
 
-/* Makes all those changes, or none. After a failure, abandoning drops any that were not made. */
+/* Makes all the added changes, or none. After a failure, kb_commit_abandon() drops the drafts. */
 [[nodiscard]] int kb_commit(struct kb_folder *folder);
 void kb_commit_abandon(struct kb_folder *folder);
 
 /* index.c */
 
-/* Takes the lines that are whole, and returns -EBADMSG if there may have been others. */
+/* Reads the undamaged lines. Returns -EBADMSG if any line is damaged or missing. */
 int kb_index_read(struct kb_index *index, const char *path);
 
-/* The text, for free(); or NULL. */
+/* Returns the text of the index, which the caller frees, or NULL. */
 char *kb_index_text(const struct kb_index *index);
 
 int kb_index_add_name(struct kb_index *index, const char *name, const struct bloom_params *params);
@@ -112,7 +115,7 @@ void kb_index_free(struct kb_index *index);
 /* The path in KB_RUN that belongs to this network namespace and ends with @suffix. */
 [[nodiscard]] int kb_run_path(char path[KB_RUN_PATH_SIZE], const char *suffix);
 
-/* Unless the folder was restored @whole, kbloom_kept() then gives an error in its place. */
+/* Has later changes saved to @folder. Unless it was restored @whole, they give -ESTALE instead. */
 [[nodiscard]] int kb_keep(const char *folder, bool whole);
 
 #endif /* KBLOOM_STATE_FOLDER_H */

@@ -2,7 +2,8 @@
 /*
  * Which folder a namespace's changes are saved to. A symbolic link in /run, named after the
  * namespace, holds the folder's path and the inode number of the module's sysfs directory. That
- * number gives away a module that was loaded again: it is empty, so a save would wipe the folder.
+ * number changes when the module is loaded again. The module is then empty, and a save would wipe
+ * the folder.
  */
 #include <sys/socket.h>
 #include <sys/stat.h>

@@ -60,7 +60,7 @@ static int load_stand_in(int device, const char *name, const struct bloom_params
 	return err;
 }
 
-/* If the filter failed because of its size, so does a stand-in of its shape; a tiny one will do. */
+/* A filter that was too large to restore gets a tiny stand-in, since its shape would fail too. */
 static int stand_in(int device, const struct kb_name *name)
 {
 	int err = load_stand_in(device, name->name, &name->params);
@@ -70,7 +70,7 @@ static int stand_in(int device, const struct kb_name *name)
 	return err;
 }
 
-/* A list that is @live, and was there before, gets the saved entries only if it never had any. */
+/* A @live list, which the kernel had already, gets the saved entries only if it never had any. */
 static int restore_typed(struct restorer *restorer, const char *name, bool live)
 {
 	struct kb_folder *folder = &restorer->folder;
@@ -131,7 +131,7 @@ static int add_unlisted(struct kb_folder *folder, const char *name)
 	return kb_index_add_name(&folder->index, name, &params);
 }
 
-/* In place of an index that is damaged, the files say which names there were. */
+/* Finds the names from the folder's files, for when the index is damaged or missing. */
 static int add_files(struct kb_folder *folder)
 {
 	DIR *dir = opendir(folder->path);

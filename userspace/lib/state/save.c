@@ -21,7 +21,7 @@ static int save_image(struct kb_folder *folder, const char *name, const char *su
 	struct kb_image image;
 	int err = kb_device_image(folder->device, name, mode, &image);
 
-	/* The name has just been destroyed, and whoever did that saves it next. */
+	/* The name has just been destroyed, and the command that did so will save the change. */
 	if (err == -ENOENT)
 		err = 0;
 	else if (!err && !file_has(path, &image))
@@ -99,7 +99,7 @@ static bool is_among(const char *name, const char *const *names)
 	return *names;
 }
 
-/* @found is what reading the old index returned. */
+/* Writes the index if it has changed, or if @found, the result of reading it, is an error. */
 static int save_index(struct kb_folder *folder, const struct kb_index *index, int found)
 {
 	char *text = kb_index_text(index), *old = kb_index_text(&folder->index);
