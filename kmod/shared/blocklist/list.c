@@ -108,7 +108,7 @@ bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
 	for_each_rank(rank, list->ranks) {
 		set = list->sets[rank];
 		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
-		    (set->touched && bloom_set_find_range4(set, addr, &hit)))
+		    (set->counts[BLOOM_RANGES4] && bloom_set_find_range4(set, addr, &hit)))
 			return bloom_rank_blocks(rank);
 	}
 	return false;
@@ -152,11 +152,9 @@ static void describe_set(const struct bloom_set *set, bool typed, struct bloom_i
 {
 	u64 addresses = (u64)set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4] +
 			set->counts[BLOOM_RANGES6];
-	int i;
 
 	info->bytes += set->bytes;
-	for (i = 0; i < BLOOM_TABLES; i++)
-		info->bits += set->filters[i].shape.bits;
+	info->bits += bloom_set_filter_bits(set);
 	if (typed) {
 		info->typed += addresses + set->names + set->urls;
 		return;

@@ -94,6 +94,22 @@ static __always_inline bool bloom_list_may_block(const struct bloom_list *list, 
 	return false;
 }
 
+/* The same for an IPv6 address, of 16 bytes in network order. */
+static __always_inline bool bloom_list_may_block_ipv6(const struct bloom_list *list,
+						      const u8 *addr)
+{
+	u64 high = get_unaligned_be64(addr);
+	const struct bloom_set * const *set;
+
+	/* This may be ::ffff:a.b.c.d, which the IPv4 tables decide. */
+	if (unlikely(!high))
+		return true;
+	for (set = list->blocking; *set; set++)
+		if (bloom_set_may_cover_ipv6(*set, high))
+			return true;
+	return false;
+}
+
 static __always_inline bool bloom_list_blocks_ipv4(const struct bloom_list *list, u32 addr)
 {
 	return bloom_list_may_block(list, addr) && bloom_list_confirm_ipv4(list, addr);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A set's memory, sources and image. */
+/* Allocating, saving and loading a set, and finding the source of an entry. */
 #include "set.h"
 #include "shared/base/image.h"
 #include "shared/filter/sizing.h"
 
+/* The head of a set in an image. The parts follow it. */
 struct set_record {
 	__le32 counts[BLOOM_TABLES];
 	__le64 text_bytes;
@@ -12,8 +13,8 @@ struct set_record {
 	__le32 approximate;
 };
 
-/* What takes the text table's place in an approximate set, before the filter's bits. */
-struct sketch_record {
+/* An approximate set has no text table. Its image ends with this, and then the filter's bits. */
+struct text_filter_record {
 	__le32 seed[BLOOM_SEED_WORDS];
 	__le64 bits;
 	__le32 probes;
@@ -25,6 +26,7 @@ struct sketch_record {
 	u8 forms[BLOOM_MAX_LABELS];
 };
 
+/* Fills in the size of each part and returns their sum, or U64_MAX if a limit is exceeded. */
 static u64 part_sizes(u64 *sizes, const u32 *counts, u64 text_bytes, u32 sources, u64 note_bytes)
 {
 	u64 total = 0;
@@ -62,10 +64,20 @@ void bloom_set_free_array(struct bloom_set *set, void *array, u64 size)
 	set->bytes -= size;
 }
 
-int bloom_set_filter(struct bloom_set *set, enum bloom_table table, const struct bloom_shape *shape)
+int bloom_set_alloc_text_filter(struct bloom_set *set, const struct bloom_shape *shape)
 {
 	set->bytes += bloom_shape_bytes(shape);
-	return bloom_stage_init(&set->filters[table], &set->res, shape, 0);
+	return bloom_stage_init(&set->text_filter, &set->res, shape, 0);
+}
+
+u64 bloom_set_filter_bits(const struct bloom_set *set)
+{
+	u64 bits = set->text_filter.shape.bits;
+	int table;
+
+	for (table = 0; table < BLOOM_ADDRESS_TABLES; table++)
+		bits += set->filters[table].bits;
+	return bits;
 }
 
 struct bloom_set *bloom_set_alloc(const u32 counts[BLOOM_TABLES], u64 text_bytes, u32 sources,
@@ -121,9 +133,8 @@ void bloom_set_put(struct bloom_set *set)
 	bloom_set_free_addresses(set);
 	for (i = 0; i < BLOOM_PARTS; i++)
 		free_part(set, i);
-	for (i = 0; i < BLOOM_TABLES; i++)
-		if (set->filters[i].words)
-			bloom_stage_destroy(&set->filters[i], &set->res);
+	if (set->text_filter.words)
+		bloom_stage_destroy(&set->text_filter, &set->res);
 	bloom_set_free_array(set, set->source_at, set->sources * sizeof(u32));
 	bloom_resources_destroy(&set->res);
 	bloom_free(set);
@@ -166,8 +177,11 @@ int bloom_set_index(struct bloom_set *set, u64 error)
 	int err = set->approximate ? 0 : bloom_random(set->seed, sizeof(set->seed));
 
 	if (!err)
-		err = index_sources(set) ?: bloom_set_index_addresses(set) ?:
-		      bloom_set_index_texts(set, error);
+		err = index_sources(set);
+	if (!err)
+		err = bloom_set_index_addresses(set);
+	if (!err)
+		err = bloom_set_index_texts(set, error);
 	if (!err && error && set->counts[BLOOM_TEXTS]) {
 		free_texts(set);
 		set->approximate = true;
@@ -183,15 +197,15 @@ u64 bloom_set_image_size(const struct bloom_set *set)
 	for (i = 0; i < BLOOM_PARTS; i++)
 		size += set->parts[i].size;
 	if (set->approximate)
-		size += sizeof(struct sketch_record) +
-			bloom_shape_bytes(&set->filters[BLOOM_TEXTS].shape);
+		size += sizeof(struct text_filter_record) +
+			bloom_shape_bytes(&set->text_filter.shape);
 	return size;
 }
 
-static int save_sketch(const struct bloom_set *set, struct bloom_stream *stream)
+static int save_text_filter(const struct bloom_set *set, struct bloom_stream *stream)
 {
-	const struct bloom_stage *filter = &set->filters[BLOOM_TEXTS];
-	struct sketch_record record = {
+	const struct bloom_stage *filter = &set->text_filter;
+	struct text_filter_record record = {
 		.bits = cpu_to_le64(filter->shape.bits),
 		.probes = cpu_to_le32(filter->shape.probes),
 		.word_bits = cpu_to_le32(filter->shape.word_bits),
@@ -200,13 +214,15 @@ static int save_sketch(const struct bloom_set *set, struct bloom_stream *stream)
 		.labels = cpu_to_le32(set->summary.labels),
 		.pieces = cpu_to_le32(set->summary.pieces),
 	};
-	int i;
+	int err, i;
 
 	for (i = 0; i < BLOOM_SEED_WORDS; i++)
 		record.seed[i] = cpu_to_le32(set->seed[i]);
 	memcpy(record.forms, set->summary.forms, sizeof(record.forms));
-	return bloom_stream_write(stream, &record, sizeof(record)) ?:
-	       bloom_stream_write_words(stream, filter->words, bloom_shape_words(&filter->shape));
+	err = bloom_stream_write(stream, &record, sizeof(record));
+	if (err)
+		return err;
+	return bloom_stream_write_words(stream, filter->words, bloom_shape_words(&filter->shape));
 }
 
 int bloom_set_save(const struct bloom_set *set, struct bloom_stream *stream)
@@ -224,12 +240,14 @@ int bloom_set_save(const struct bloom_set *set, struct bloom_stream *stream)
 	err = bloom_stream_write(stream, &record, sizeof(record));
 	for (i = 0; !err && i < BLOOM_PARTS; i++)
 		err = bloom_stream_write(stream, set->parts[i].data, set->parts[i].size);
-	return err ?: set->approximate ? save_sketch(set, stream) : 0;
+	if (err)
+		return err;
+	return set->approximate ? save_text_filter(set, stream) : 0;
 }
 
-static int load_sketch(struct bloom_set *set, struct bloom_stream *stream)
+static int load_text_filter(struct bloom_set *set, struct bloom_stream *stream)
 {
-	struct sketch_record record;
+	struct text_filter_record record;
 	struct bloom_shape shape;
 	int err = bloom_stream_read(stream, &record, sizeof(record)), i;
 
@@ -249,9 +267,10 @@ static int load_sketch(struct bloom_set *set, struct bloom_stream *stream)
 	set->summary.labels = le32_to_cpu(record.labels);
 	set->summary.pieces = le32_to_cpu(record.pieces);
 	memcpy(set->summary.forms, record.forms, sizeof(record.forms));
-	return bloom_set_filter(set, BLOOM_TEXTS, &shape) ?:
-	       bloom_stream_read_words(stream, set->filters[BLOOM_TEXTS].words,
-				       bloom_shape_words(&shape));
+	err = bloom_set_alloc_text_filter(set, &shape);
+	if (err)
+		return err;
+	return bloom_stream_read_words(stream, set->text_filter.words, bloom_shape_words(&shape));
 }
 
 struct bloom_set *bloom_set_load(struct bloom_stream *stream, struct bloom_charge *charge)
@@ -280,7 +299,7 @@ struct bloom_set *bloom_set_load(struct bloom_stream *stream, struct bloom_charg
 	for (i = 0; !err && i < BLOOM_PARTS; i++)
 		err = bloom_stream_read(stream, set->parts[i].data, set->parts[i].size);
 	if (!err && record.approximate)
-		err = load_sketch(set, stream);
+		err = load_text_filter(set, stream);
 	if (!err)
 		err = bloom_set_index(set, 0);
 	if (!err)

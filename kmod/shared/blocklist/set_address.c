@@ -1,117 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Addresses. Single IPv4 addresses have a Bloom filter. Ranges would need a probe
- * for each prefix length, so IPv4 ones mark the blocks they touch in a bitmap,
- * and IPv6 ones put the prefixes they touch, all of one length, in a filter.
+ * Looking up addresses in a set, and building the filters and indices for that.
+ *
+ * Single IPv4 addresses have a Bloom filter. Ranges would need one probe for each prefix length,
+ * so they are all rounded to blocks of one size, chosen for the set. An IPv4 range marks the
+ * blocks that it touches in a bitmap, and an IPv6 range adds their prefixes to a Bloom filter.
+ *
+ * An address that passes the filter is searched for in the sorted table. An index cuts the span of
+ * the table into equal buckets, so that the binary search covers only one bucket's entries.
  */
 #include "set.h"
-#include "shared/filter/sizing.h"
 
-/* Below this many entries, speed is worth more than memory. */
-#define SMALL (1U << 18)
+/* A table with fewer entries than this gets a larger filter and index, for speed. */
+#define SMALL_TABLE (1U << 18)
 
-static __always_inline u32 word_at(const struct bloom_set *set, enum bloom_table table, u32 nth)
+static __always_inline size_t entry_bytes(enum bloom_table table)
 {
-	return get_unaligned_le32(set->parts[table].data + 4 * (size_t)nth);
+	if (table == BLOOM_RANGES6)
+		return 32;
+	return table == BLOOM_RANGES4 ? 8 : 4;
 }
 
-/* Each entry of an IPv4 table is table + 1 words. */
-static __always_inline u32 first_of(const struct bloom_set *set, enum bloom_table table, u32 entry)
+static __always_inline const u8 *entry_at(const struct bloom_set *set, enum bloom_table table,
+					  size_t entry)
 {
-	return word_at(set, table, entry << table);
+	return set->parts[table].data + entry * entry_bytes(table);
 }
 
-static __always_inline u32 last_of(const struct bloom_set *set, enum bloom_table table, u32 entry)
+/* Indices and searches work on keys: a whole IPv4 address, or the upper half of an IPv6 one. */
+static __always_inline u64 first_key(enum bloom_table table, const u8 *entry)
 {
-	return word_at(set, table, (entry << table) + table);
+	return table == BLOOM_RANGES6 ? get_unaligned_be64(entry) : get_unaligned_le32(entry);
 }
 
-static __always_inline struct bloom_addr edge6(const struct bloom_set *set, u32 entry, bool last)
+static __always_inline u64 last_key(enum bloom_table table, const u8 *entry)
 {
-	return bloom_addr_get(set->parts[BLOOM_RANGES6].data + 32 * (size_t)entry + 16 * last);
+	return first_key(table, table == BLOOM_SINGLES ? entry : entry + entry_bytes(table) / 2);
+}
+
+static __always_inline struct bloom_range range6_at(const struct bloom_set *set, size_t entry)
+{
+	const u8 *at = entry_at(set, BLOOM_RANGES6, entry);
+
+	return (struct bloom_range){ bloom_addr_get(at), bloom_addr_get(at + 16) };
 }
 
 struct bloom_range bloom_set_range(const struct bloom_set *set, enum bloom_table table, u32 entry)
 {
+	const u8 *at = entry_at(set, table, entry);
+
 	if (table == BLOOM_RANGES6)
-		return (struct bloom_range){ edge6(set, entry, false), edge6(set, entry, true) };
+		return range6_at(set, entry);
 	return (struct bloom_range){
-		BLOOM_IPV4(first_of(set, table, entry)), BLOOM_IPV4(last_of(set, table, entry))
+		BLOOM_IPV4(first_key(table, at)), BLOOM_IPV4(last_key(table, at))
 	};
 }
 
-static __always_inline bool found(struct bloom_hit *hit, enum bloom_table table, u32 entry)
+/* Returns @entry if it starts at or before @key, and @other if not. */
+static __always_inline const u8 *pick(enum bloom_table table, u64 key, const u8 *entry,
+				      const u8 *other)
+{
+	if (table == BLOOM_RANGES6)
+		return first_key(table, entry) <= key ? entry : other;
+	/* In 32 bits, the comparison needs no separate load. */
+	return (u32)first_key(table, entry) <= (u32)key ? entry : other;
+}
+
+/*
+ * Returns the last entry that starts at or before @key, or NULL if @key lies outside the table.
+ * The first comparison leaves a power of two of candidates, which makes the later steps short.
+ */
+static __always_inline const u8 *search(const struct bloom_set *set, enum bloom_table table,
+					u64 key)
+{
+	const struct bloom_index *index = &set->indices[table];
+	u64 bucket = (key - index->base) >> index->shift;
+	size_t size = entry_bytes(table), others, step;
+	const u8 *at;
+
+	if (unlikely(bucket >= index->buckets))
+		return NULL;
+	at = entry_at(set, table, index->starts[bucket]);
+	others = index->starts[bucket + 1] - index->starts[bucket];
+	if (!others)
+		return at;
+	step = (size_t)1 << (63 - __builtin_clzll(others));
+	at = pick(table, key, at + (others - step + 1) * size, at);
+	while (step /= 2)
+		at = pick(table, key, at + step * size, at);
+	return at;
+}
+
+static __always_inline bool found(const struct bloom_set *set, enum bloom_table table,
+				  const u8 *entry, struct bloom_hit *hit)
 {
 	hit->form = BLOOM_FORM_ADDRESS;
 	hit->table = table;
-	hit->entry = entry;
+	hit->entry = (size_t)(entry - set->parts[table].data) / entry_bytes(table);
 	return true;
-}
-
-/* The candidates start one before the bucket, since a range may reach into it. */
-static __always_inline bool find_ipv4(const struct bloom_set *set, enum bloom_table table, u32 addr,
-				      struct bloom_hit *hit)
-{
-	const u32 *before = &set->indices[table].before[addr >> set->indices[table].shift];
-	u32 entry = before[0] - (table == BLOOM_RANGES4 && before[0]), count = before[1] - entry;
-
-	if (!count)
-		return false;
-	for (; count > 1; count -= count / 2)
-		entry += first_of(set, table, entry + count / 2) <= addr ? count / 2 : 0;
-	return first_of(set, table, entry) <= addr && addr <= last_of(set, table, entry) &&
-	       found(hit, table, entry);
 }
 
 bool bloom_set_find_single(const struct bloom_set *set, u32 addr, struct bloom_hit *hit)
 {
-	return find_ipv4(set, BLOOM_SINGLES, addr, hit);
+	const u8 *at = search(set, BLOOM_SINGLES, addr);
+
+	return at && get_unaligned_le32(at) == addr && found(set, BLOOM_SINGLES, at, hit);
 }
 
 bool bloom_set_find_range4(const struct bloom_set *set, u32 addr, struct bloom_hit *hit)
 {
-	return find_ipv4(set, BLOOM_RANGES4, addr, hit);
+	const u8 *at = search(set, BLOOM_RANGES4, addr);
+
+	return at && addr <= last_key(BLOOM_RANGES4, at) && found(set, BLOOM_RANGES4, at, hit);
 }
 
-bool bloom_set_find_ipv6(const struct bloom_set *set, struct bloom_addr addr, struct bloom_hit *hit)
+/* Searches the first @count IPv6 entries by whole addresses, where several share an upper half. */
+static noinline bool find_in_subnet(const struct bloom_set *set, u32 count, struct bloom_addr addr,
+				    struct bloom_hit *hit)
 {
-	u32 entry = 0, count = set->counts[BLOOM_RANGES6];
+	const struct bloom_index *index = &set->indices[BLOOM_RANGES6];
+	u32 entry = index->starts[(addr.hi - index->base) >> index->shift];
+	struct bloom_range range;
 
-	if (!bloom_set_may_hold(set, BLOOM_RANGES6, addr.hi >> set->prefix_shift))
+	for (count -= entry; count > 1; count -= count / 2)
+		if (!bloom_addr_less(addr, range6_at(set, entry + count / 2).first))
+			entry += count / 2;
+	range = range6_at(set, entry);
+	return !bloom_addr_less(addr, range.first) && !bloom_addr_less(range.last, addr) &&
+	       found(set, BLOOM_RANGES6, entry_at(set, BLOOM_RANGES6, entry), hit);
+}
+
+bool bloom_set_find_range6(const struct bloom_set *set, struct bloom_addr addr,
+			   struct bloom_hit *hit)
+{
+	const u8 *at = search(set, BLOOM_RANGES6, addr.hi);
+
+	if (!at)
 		return false;
-	for (; count > 1; count -= count / 2)
-		entry += bloom_addr_less(addr, edge6(set, entry + count / 2, false)) ? 0 :
-										       count / 2;
-	return !bloom_addr_less(addr, edge6(set, entry, false)) &&
-	       !bloom_addr_less(edge6(set, entry, true), addr) && found(hit, BLOOM_RANGES6, entry);
+	if (unlikely(bloom_addr_less(addr, bloom_addr_get(at))))
+		return find_in_subnet(set, (at - set->parts[BLOOM_RANGES6].data) / 32, addr, hit);
+	return !bloom_addr_less(bloom_addr_get(at + 16), addr) &&
+	       found(set, BLOOM_RANGES6, at, hit);
 }
 
-/* Ten bits a key clear 98% of other addresses, and sixteen 99.5%. */
-static int add_filter(struct bloom_set *set, enum bloom_table table, u64 keys)
+static int alloc_filter(struct bloom_set *set, enum bloom_table table, u64 bits)
 {
-	u64 bits = keys * (keys < SMALL ? 16 : 10);
-	struct bloom_shape shape;
+	u64 words = bits / 64 + 1, *array = bloom_set_array(set, words * sizeof(u64));
 
-	return bloom_shape_init(&shape, (bits / BLOOM_LINE_BITS + 1) * BLOOM_LINE_BITS, 1,
-				BLOOM_SET_WORD_BITS) ?: bloom_set_filter(set, table, &shape);
+	if (IS_ERR(array))
+		return PTR_ERR(array);
+	set->filters[table] = (struct bloom_address_filter){ array, 64 * words };
+	return 0;
 }
 
-static __always_inline void add_key(struct bloom_set *set, enum bloom_table table, u64 number)
+/* Ten bits a key reject 97% of other keys, and sixteen bits 99%. */
+static int alloc_bloom_filter(struct bloom_set *set, enum bloom_table table, u64 keys)
 {
-	bloom_spot_set(set->filters[table].words, bloom_set_spot(set, table, number));
+	return alloc_filter(set, table, keys * (keys < SMALL_TABLE ? 16 : 10));
 }
 
-static u64 index_bytes(const struct bloom_index *index)
+static __always_inline void add_key(struct bloom_address_filter filter, u64 multiplier, u64 key)
 {
-	return ((1ULL << (32 - index->shift)) + 1) * sizeof(u32);
+	u64 word, mask = bloom_address_bits(filter.bits, multiplier, key, &word);
+
+	filter.words[word] |= mask;
 }
 
-static u64 touched_bytes(const struct bloom_set *set)
-{
-	return (1ULL << (32 - set->touched_shift)) / 8;
-}
-
-static void touch(u64 *bitmap, u32 first, u32 last)
+static __always_inline void set_bits(u64 *bitmap, u32 first, u32 last)
 {
 	u64 mask = U64_MAX << first % 64;
 	u32 word;
@@ -121,57 +176,123 @@ static void touch(u64 *bitmap, u32 first, u32 last)
 	bitmap[word] |= mask & (U64_MAX >> (63 - last % 64));
 }
 
-static __always_inline int index_ipv4(struct bloom_set *set, enum bloom_table table)
+static u64 index_bytes(const struct bloom_index *index)
 {
-	u32 count = set->counts[table], entry, bucket = 0, first, last, *before;
+	return (index->buckets + 1) * sizeof(u32);
+}
+
+static int alloc_index(struct bloom_set *set, enum bloom_table table)
+{
 	struct bloom_index *index = &set->indices[table];
-	u64 next_free = 0;
+	u32 count = set->counts[table], *starts;
+	int bits = fls64(count / (count < SMALL_TABLE ? 4 : 16) | 1);
+	u64 span;
 
-	index->shift = 32 - fls64(count / (count < SMALL ? 2 : 32) | 1);
-	before = bloom_set_array(set, index_bytes(index));
-	if (IS_ERR(before))
-		return PTR_ERR(before);
-	index->before = before;
+	index->base = first_key(table, entry_at(set, table, 0));
+	span = last_key(table, entry_at(set, table, count - 1)) - index->base;
+	index->shift = max_t(int, fls64(span) - bits, 0);
+	index->buckets = (span >> index->shift) + 1;
+	starts = bloom_set_array(set, index_bytes(index));
+	if (IS_ERR(starts))
+		return PTR_ERR(starts);
+	index->starts = starts;
+	return 0;
+}
 
-	for (entry = 0; entry < count; entry++, next_free = last + 1ULL) {
-		first = first_of(set, table, entry);
-		last = last_of(set, table, entry);
-		if (first < next_free || last < first)
-			return -EBADMSG;
-		if (bloom_set_interrupted(entry))
+/* Whether the entry at @at is a range in itself, and lies wholly after the one before it. */
+static __always_inline bool in_order(enum bloom_table table, const u8 *at, bool is_first)
+{
+	if (table == BLOOM_RANGES6)
+		return !bloom_addr_less(bloom_addr_get(at + 16), bloom_addr_get(at)) &&
+		       (is_first || bloom_addr_less(bloom_addr_get(at - 16), bloom_addr_get(at)));
+	return first_key(table, at) <= last_key(table, at) &&
+	       (is_first || get_unaligned_le32(at - 4) < get_unaligned_le32(at));
+}
+
+/* Checks the order of a table that may come from outside, and builds its index. */
+static __always_inline int build_index(struct bloom_set *set, enum bloom_table table)
+{
+	u32 count = set->counts[table], entry = 1, stop;
+	const u8 *at = entry_at(set, table, 0);
+	struct bloom_index index;
+	u64 filled = 0, bucket;
+	int err;
+
+	err = in_order(table, at, true) ? alloc_index(set, table) : -EBADMSG;
+	if (err)
+		return err;
+	index = set->indices[table];
+	while (entry < count) {
+		if (bloom_yield())
 			return -EINTR;
-		while (bucket < first >> index->shift)
-			before[++bucket] = entry;
-		if (table == BLOOM_SINGLES)
-			add_key(set, table, first);
-		else
-			touch(set->touched, first >> set->touched_shift,
-			      last >> set->touched_shift);
+		for (stop = min_t(u32, count, entry + BLOOM_SET_STRIDE); entry < stop; entry++) {
+			at += entry_bytes(table);
+			if (unlikely(!in_order(table, at, false)))
+				return -EBADMSG;
+			bucket = (first_key(table, at) - index.base) >> index.shift;
+			if (likely(bucket <= filled))
+				continue;
+			if (bucket >= index.buckets)
+				return -EBADMSG;
+			while (filled < bucket)
+				index.starts[++filled] = entry - 1;
+		}
 	}
-	while (bucket < 1U << (32 - index->shift))
-		before[++bucket] = count;
+	while (filled < index.buckets)
+		index.starts[++filled] = count - 1;
+	return 0;
+}
+
+/* Puts the entries of an IPv4 table, which has been checked, in its filter. */
+static __always_inline int fill_ipv4_filter(struct bloom_set *set, enum bloom_table table)
+{
+	const u8 *at = entry_at(set, table, 0), *end = entry_at(set, table, set->counts[table]);
+	const struct bloom_address_filter filter = set->filters[table];
+	u64 multiplier = set->multiplier;
+	u32 shift = set->block_shift;
+	const u8 *stop;
+
+	while (at < end) {
+		if (bloom_yield())
+			return -EINTR;
+		stop = at + min_t(size_t, end - at, BLOOM_SET_STRIDE * entry_bytes(table));
+		for (; at < stop; at += entry_bytes(table))
+			if (table == BLOOM_SINGLES)
+				add_key(filter, multiplier, first_key(table, at));
+			else
+				set_bits(filter.words, first_key(table, at) >> shift,
+					 last_key(table, at) >> shift);
+	}
 	return 0;
 }
 
 static int index_singles(struct bloom_set *set)
 {
-	return add_filter(set, BLOOM_SINGLES, set->counts[BLOOM_SINGLES]) ?:
-	       index_ipv4(set, BLOOM_SINGLES);
+	int err = build_index(set, BLOOM_SINGLES);
+
+	if (err)
+		return err;
+	err = alloc_bloom_filter(set, BLOOM_SINGLES, set->counts[BLOOM_SINGLES]);
+	if (err)
+		return err;
+	return fill_ipv4_filter(set, BLOOM_SINGLES);
 }
 
 static int index_ranges4(struct bloom_set *set)
 {
-	u64 count = set->counts[BLOOM_RANGES4], *touched;
+	u64 count = set->counts[BLOOM_RANGES4];
+	int err = build_index(set, BLOOM_RANGES4);
 
-	set->touched_shift = 32 - fls64(count * (count < SMALL ? 32 : 8) | 1);
-	touched = bloom_set_array(set, touched_bytes(set));
-	if (IS_ERR(touched))
-		return PTR_ERR(touched);
-	set->touched = touched;
-	return index_ipv4(set, BLOOM_RANGES4);
+	if (err)
+		return err;
+	set->block_shift = 32 - fls64(count * (count < SMALL_TABLE ? 32 : 8) | 1);
+	err = alloc_filter(set, BLOOM_RANGES4, U32_MAX >> set->block_shift);
+	if (err)
+		return err;
+	return fill_ipv4_filter(set, BLOOM_RANGES4);
 }
 
-/* How many prefixes the ranges touch, or some number above @limit. */
+/* Returns how many prefixes of 64 - @shift bits the IPv6 ranges touch, or more than @limit. */
 static u64 count_prefixes(const struct bloom_set *set, u32 shift, u64 limit)
 {
 	u64 prefixes = 0, first, last = 0;
@@ -179,9 +300,9 @@ static u64 count_prefixes(const struct bloom_set *set, u32 shift, u64 limit)
 
 	for (entry = 0; entry < set->counts[BLOOM_RANGES6] && prefixes <= limit; entry++) {
 		bloom_set_interrupted(entry);
-		first = edge6(set, entry, false).hi >> shift;
+		first = range6_at(set, entry).first.hi >> shift;
 		prefixes += !entry || first != last;
-		last = edge6(set, entry, true).hi >> shift;
+		last = range6_at(set, entry).last.hi >> shift;
 		prefixes += min_t(u64, last - first, limit + 1);
 	}
 	return prefixes;
@@ -191,38 +312,37 @@ static int index_ranges6(struct bloom_set *set)
 {
 	u32 count = set->counts[BLOOM_RANGES6], entry;
 	u64 limit = count + count / 2 + 65536, prefixes, prefix, last;
-	int err;
+	int err = build_index(set, BLOOM_RANGES6);
 
-	for (entry = 0; entry < count; entry++) {
-		if (bloom_addr_less(edge6(set, entry, true), edge6(set, entry, false)) ||
-		    (entry &&
-		     !bloom_addr_less(edge6(set, entry - 1, true), edge6(set, entry, false))))
-			return -EBADMSG;
-		if (bloom_set_interrupted(entry))
-			return -EINTR;
-	}
-
-	/* The longest prefixes that are few enough; those of 16 bits always are. */
+	if (err)
+		return err;
+	/* This picks the longest prefixes that are few enough. Those of 16 bits always are. */
 	while ((prefixes = count_prefixes(set, set->prefix_shift, limit)) > limit)
 		set->prefix_shift += 4;
-	err = add_filter(set, BLOOM_RANGES6, prefixes);
+	err = alloc_bloom_filter(set, BLOOM_RANGES6, prefixes);
+	if (err)
+		return err;
 
-	for (entry = 0, prefixes = 0; !err && entry < count; entry++) {
-		prefix = edge6(set, entry, false).hi >> set->prefix_shift;
-		last = edge6(set, entry, true).hi >> set->prefix_shift;
+	for (entry = 0, prefixes = 0; entry < count; entry++) {
+		prefix = range6_at(set, entry).first.hi >> set->prefix_shift;
+		last = range6_at(set, entry).last.hi >> set->prefix_shift;
 		do {
 			if (bloom_set_interrupted(prefixes++))
 				return -EINTR;
-			add_key(set, BLOOM_RANGES6, prefix);
+			add_key(set->filters[BLOOM_RANGES6], set->multiplier, prefix);
 		} while (prefix++ != last);
 	}
-	return err;
+	return 0;
 }
 
 int bloom_set_index_addresses(struct bloom_set *set)
 {
-	int err = set->counts[BLOOM_SINGLES] ? index_singles(set) : 0;
+	int err = 0;
 
+	/* The constant keeps the hash sound if an approximate set's image has a seed of zeroes. */
+	set->multiplier = (((u64)set->seed[1] << 32 | set->seed[0]) ^ BLOOM_SPREAD) | 1;
+	if (set->counts[BLOOM_SINGLES])
+		err = index_singles(set);
 	if (!err && set->counts[BLOOM_RANGES4])
 		err = index_ranges4(set);
 	if (!err && set->counts[BLOOM_RANGES6])
@@ -232,9 +352,11 @@ int bloom_set_index_addresses(struct bloom_set *set)
 
 void bloom_set_free_addresses(struct bloom_set *set)
 {
-	struct bloom_index *index;
+	int table;
 
-	for (index = set->indices; index < set->indices + ARRAY_SIZE(set->indices); index++)
-		bloom_set_free_array(set, index->before, index_bytes(index));
-	bloom_set_free_array(set, set->touched, touched_bytes(set));
+	for (table = 0; table < BLOOM_ADDRESS_TABLES; table++) {
+		bloom_set_free_array(set, set->indices[table].starts,
+				     index_bytes(&set->indices[table]));
+		bloom_set_free_array(set, set->filters[table].words, set->filters[table].bits / 8);
+	}
 }

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Names and URLs. A host is hashed label by label from the right, and a path
- * piece by piece from the left, so one pass gives the hash of every suffix and
- * prefix that could be an entry. The hosts of URLs are in the filter too, and
- * a path is hashed only after its host is found.
+ * Looking up names and URLs in a set, and building the filter for that.
+ *
+ * A host is hashed label by label from the right, and a path piece by piece from the left, so one
+ * pass gives the hash of every suffix and prefix that could be an entry. The hosts of URLs are in
+ * the filter too, so that a path is hashed only after its host has been found.
  */
 #include "shared/filter/sizing.h"
 #include "text.h"
 
+/* The error rate of a filter whose hits the table confirms. */
 #define EXACT_ERROR	(BLOOM_ONE / 300)
+/* ORed with four letters, this makes them lower case. */
 #define ANY_CASE	0x20202020
 #define FORM(name)	(1U << BLOOM_FORM_##name)
 #define ADBLOCK_FORMS	(FORM(ADBLOCK_URL) | FORM(URL_PREFIX))
 #define URL_FORMS	(FORM(URL) | ADBLOCK_FORMS)
 
+/* Extends the hash of the labels and pieces so far by one more. */
 static __always_inline u64 chain(const struct bloom_set *set, u64 hash, const u8 *piece,
 				 size_t len, u32 fold)
 {
@@ -30,7 +34,7 @@ static u32 path_fold(enum bloom_form form)
 	return form == BLOOM_FORM_URL ? 0 : ANY_CASE;
 }
 
-/* Where the label that ends at @end starts. */
+/* Returns the start of the label that ends at @end. It looks for a dot in eight bytes at once. */
 static __always_inline size_t label_start(const u8 *host, size_t end)
 {
 	const u64 low = 0x7f7f7f7f7f7f7f7fULL;
@@ -48,8 +52,9 @@ static __always_inline size_t label_start(const u8 *host, size_t end)
 }
 
 /*
- * A path's pieces end after each slash, before its query, and at its end. A
- * prefix can end anywhere, so for that form each byte is a piece.
+ * Returns the end of the path's piece that starts at @at. Pieces end where an entry could: after
+ * each slash, before the query string, and at the end. An entry of the prefix form can end
+ * anywhere, so for that form each byte is a piece.
  */
 static size_t piece_end(const struct bloom_query *query, size_t at, enum bloom_form form)
 {
@@ -82,13 +87,13 @@ static noinline bool find_path(const struct bloom_set *set, const struct bloom_q
 			break;
 		hash = chain(set, hash, query->path + at, end - at, path_fold(hit->form));
 		hit->path_len = end;
-		if (bloom_stage_test(&set->filters[BLOOM_TEXTS], hash) && confirm(set, query, hit))
+		if (bloom_stage_test(&set->text_filter, hash) && confirm(set, query, hit))
 			return true;
 	}
 	return false;
 }
 
-/* The forms in which the suffix from @start matches the query. */
+/* Returns the forms in which an entry for the host's suffix from @start would match the query. */
 static __always_inline u32 forms_for(const struct bloom_query *query, size_t start)
 {
 	u32 forms = FORM(DOMAIN) | (start ? FORM(SUBDOMAINS) : FORM(NAME));
@@ -113,7 +118,7 @@ bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *
 		for (forms = set->summary.forms[label] & forms_for(query, start); forms;
 		     forms &= forms - 1) {
 			form = __ffs64(forms);
-			if (likely(!bloom_stage_test(&set->filters[BLOOM_TEXTS],
+			if (likely(!bloom_stage_test(&set->text_filter,
 						     with_form(hash, form))))
 				continue;
 			*hit = (struct bloom_hit){ form, .host_len = query->host_len - start };
@@ -128,7 +133,7 @@ bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *
 	return false;
 }
 
-/* Notes the entry in the summary. Returns how many keys it puts in the filter, or zero. */
+/* Notes the entry in the summary. Returns its number of filter keys, or zero if it is invalid. */
 static int summarise(struct bloom_set *set, const struct bloom_text_cursor *cursor)
 {
 	const struct bloom_query *entry = &cursor->url.query;
@@ -154,7 +159,7 @@ static int summarise(struct bloom_set *set, const struct bloom_text_cursor *curs
 static void add_entry(struct bloom_set *set, const struct bloom_text_cursor *cursor)
 {
 	const struct bloom_query *entry = &cursor->url.query;
-	struct bloom_stage *filter = &set->filters[BLOOM_TEXTS];
+	struct bloom_stage *filter = &set->text_filter;
 	size_t start, end = entry->host_len;
 	u64 hash = 0;
 
@@ -174,7 +179,7 @@ static void add_entry(struct bloom_set *set, const struct bloom_text_cursor *cur
 		bloom_stage_add(filter, hash, true);
 }
 
-/* The most probes that one query can make, each of which may err. */
+/* Returns the most filter tests that one query can make. They share the error rate between them. */
 static u64 most_probes(const struct bloom_text_summary *summary)
 {
 	u64 probes = 0, urls = 0;
@@ -218,7 +223,9 @@ static int index_entries(struct bloom_set *set, struct bloom_text_cursor *cursor
 		return err;
 	error = error ? div64_u64(bloom_frac_from_rate(error), most_probes(&set->summary)) :
 			EXACT_ERROR;
-	err = bloom_shape_for(&shape, keys, error) ?: bloom_set_filter(set, BLOOM_TEXTS, &shape);
+	err = bloom_shape_for(&shape, keys, error);
+	if (!err)
+		err = bloom_set_alloc_text_filter(set, &shape);
 
 	memset(cursor, 0, offsetof(struct bloom_text_cursor, key));
 	while (!err && bloom_text_next(set, cursor) > 0) {
@@ -235,7 +242,7 @@ int bloom_set_index_texts(struct bloom_set *set, u64 error)
 	u32 *runs;
 	int err;
 
-	/* A record has two bytes at least. */
+	/* A record has two bytes at least, so a forged count cannot make the index large. */
 	if (set->counts[BLOOM_TEXTS] > set->parts[BLOOM_TEXTS].size / 2)
 		return -EBADMSG;
 	if (!set->counts[BLOOM_TEXTS])

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Writing, reading and searching the records that text.h describes. */
 #include "text.h"
 
 /* Numbers are LEB128, of three bytes at most. */
@@ -97,7 +98,7 @@ int bloom_text_next(const struct bloom_set *set, struct bloom_text_cursor *curso
 	return split_key(cursor, &text);
 }
 
-/* Byte @at of the key that @hit describes. */
+/* Returns byte @at of the key that is searched for, which is the part of @query that @hit gives. */
 static u8 wanted_byte(const struct bloom_query *query, const struct bloom_hit *hit, u32 at)
 {
 	if (at < hit->host_len)
@@ -106,7 +107,10 @@ static u8 wanted_byte(const struct bloom_query *query, const struct bloom_hit *h
 	return hit->form == BLOOM_FORM_URL ? query->path[at] : bloom_lower(query->path[at]);
 }
 
-/* Compares a key whose shared bytes are known to match. Returns in @matched how many do. */
+/*
+ * Compares a record's key, whose shared bytes are known to match, with the key that is searched
+ * for. Sets *@matched to the number of bytes that are equal.
+ */
 static int compare(const struct bloom_text *text, const struct bloom_query *query,
 		   const struct bloom_hit *hit, u32 *matched)
 {
@@ -138,7 +142,7 @@ bool bloom_text_search(const struct bloom_set *set, const struct bloom_query *qu
 	matched = 0;
 	at = set->runs[run];
 	for (hit->entry = run * BLOOM_TEXT_RUN; read_text(set, &at, &text); hit->entry++) {
-		/* Such a key still has the byte that put the last one before ours. */
+		/* This key shares the byte that made the key before it too small, so skip it. */
 		if (text.shared > matched)
 			continue;
 		order = compare(&text, query, hit, &matched);

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The table of names and URLs. A key is the host, backwards, and then the path.
- * Keys are sorted, and each gives only what it does not share with the last:
+ * A set's table of names and URLs. A key is the host, backwards, and then the path. Keys are
+ * sorted, and a record holds only what its key does not share with the key before it:
  *
  *	api.example.com      0 shared, then "moc.elpmaxe.ipa"
  *	www.example.com     12 shared, then "www"
  *
- * which saves more than the filter costs. The first of each run shares nothing,
- * so that a binary search can start there.
+ * This saves more memory than the filter costs. Records come in runs of BLOOM_TEXT_RUN. The first
+ * of each run holds its whole key, so that a binary search can start there.
+ *
+ * These calls only read the set. They work in any context and take no lock.
  */
 #ifndef BLOOM_BLOCKLIST_TEXT_H
 #define BLOOM_BLOCKLIST_TEXT_H
@@ -16,10 +18,10 @@
 
 /**
  * struct bloom_text - one record
- * @shared: bytes that its key has in common with the last
- * @scope: of a name, its enum bloom_form; of a URL, 1 to 3 for its three forms
- * @rest: the other bytes
- * @rest_len: how many
+ * @shared: how many bytes at the start of its key are those of the key before
+ * @scope: the entry's form, as bloom_text_scope() numbers it
+ * @rest: the other bytes of its key
+ * @rest_len: the length of @rest
  */
 struct bloom_text {
 	u32 shared;
@@ -46,6 +48,7 @@ static inline void bloom_copy_reversed(u8 *to, const u8 *from, size_t len)
 /* The most bytes that a record has besides its key's. */
 #define BLOOM_TEXT_HEAD 6
 
+/* Names and URLs each have three forms, which a record numbers from 1 to 3. */
 static inline u32 bloom_text_scope(enum bloom_form form)
 {
 	switch (form) {
@@ -61,14 +64,14 @@ static inline u32 bloom_text_scope(enum bloom_form form)
 }
 
 /**
- * struct bloom_text_cursor - reads the entries in order, trusting nothing
+ * struct bloom_text_cursor - reads the entries in order, and checks each
  * @at: offset of the next record
- * @entry: its number
- * @form: of the entry just read
- * @url: its host, forwards, and its path
+ * @entry: the number of the next record
+ * @form: the form of the entry just read
+ * @url: that entry's host, forwards, and its path
  * @same_host: whether the entry before had the same form and host
- * @len: of @key
- * @key: as in the table
+ * @len: the length of @key
+ * @key: that entry's key, as the table sorts it
  */
 struct bloom_text_cursor {
 	u32 at;
@@ -87,7 +90,7 @@ int bloom_text_next(const struct bloom_set *set, struct bloom_text_cursor *curso
 bool bloom_text_search(const struct bloom_set *set, const struct bloom_query *query,
 		       struct bloom_hit *hit);
 
-/* Returns the record's size. */
+/* Writes @text as a record, and returns the record's size. */
 size_t bloom_text_write(u8 *to, const struct bloom_text *text);
 
 #endif /* BLOOM_BLOCKLIST_TEXT_H */

@@ -146,6 +146,7 @@ static void compare(test_context *test, struct kbloom *list, const struct model_
 	struct bloom_url url;
 	int expected, i;
 	char text[256];
+	u8 bytes[16];
 
 	for (i = 0; i < 1500; i++) {
 		random_subject(&query, &state);
@@ -162,6 +163,9 @@ static void compare(test_context *test, struct kbloom *list, const struct model_
 		if (query.form == BLOOM_FORM_ADDRESS && !query.ipv6)
 			CHECK_EQ(bloom_list_blocks_ipv4(core, url.query.addr.lo),
 				 expected == BLOOM_BLOCKED);
+		bloom_addr_put(url.query.addr, bytes);
+		if (query.form == BLOOM_FORM_ADDRESS && expected == BLOOM_BLOCKED)
+			CHECK(bloom_list_may_block_ipv6(core, bytes));
 	}
 }
 
