@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls for XDP and TC programs. userspace/examples/bloom_kfuncs.h describes them. */
+/*
+ * The kernel functions (kfuncs) that XDP and TC programs may call, as userspace/examples/
+ * bloom_kfuncs.h describes them. Such programs run within RCU, so the calls take no reference.
+ */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
 #include <linux/btf.h>
@@ -112,7 +115,7 @@ int bloom_kfuncs_init(void)
 {
 	int err;
 
-	/* A module built without BTF would register with success, and to no effect. */
+	/* Without BTF in the module, registering would succeed but no program could call it. */
 	if (!THIS_MODULE->btf_data_size)
 		return 0;
 	err = register_btf_kfunc_id_set(BPF_PROG_TYPE_XDP, &xdp_kfuncs);

@@ -67,7 +67,9 @@ static __always_inline const u8 *pick(enum bloom_table table, u64 key, const u8 
 }
 
 /*
- * Returns the last entry that starts at or before @key, or NULL if @key lies outside the table.
+ * Returns the last entry that starts at or before @key. For a key outside the table's span, it
+ * returns NULL or, in IPv6, some entry that does not cover the key.
+ *
  * The first comparison leaves a power of two of candidates, which makes the later steps short.
  */
 static __always_inline const u8 *search(const struct bloom_set *set, enum bloom_table table,
@@ -114,7 +116,7 @@ bool bloom_set_find_range4(const struct bloom_set *set, u32 addr, struct bloom_h
 	return at && addr <= last_key(BLOOM_RANGES4, at) && found(set, BLOOM_RANGES4, at, hit);
 }
 
-/* Searches the first @count IPv6 entries by whole addresses, where several share an upper half. */
+/* Searches the first @count IPv6 entries by whole addresses, since several may share a /64. */
 static noinline bool find_in_subnet(const struct bloom_set *set, u32 count, struct bloom_addr addr,
 				    struct bloom_hit *hit)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Writing entries and queries as text, and international names as punycode. */
 #include <arpa/inet.h>
 #include <idn2.h>
 
@@ -42,7 +43,7 @@ static void put_range(char *to, struct bloom_range range)
 		sprintf(to, "/%u", bloom_addr_is_ipv4(range.first) ? bits - 96 : bits);
 }
 
-/* Escapes what Safe Browsing does, and @special. */
+/* Percent-encodes the bytes that Safe Browsing's canonical form does, and those in @special. */
 static char *put_escaped(char *to, const u8 *text, size_t len, const char *special)
 {
 	for (; len; len--, text++) {

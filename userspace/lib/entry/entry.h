@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* One entry of a blocklist, and its text. */
+/*
+ * One entry of a blocklist, as parsers hand it to builders, and its conversion back to text.
+ * These calls keep no state, so any thread may use them.
+ */
 #ifndef KBLOOM_ENTRY_H
 #define KBLOOM_ENTRY_H
 
 #include "kbloom.h"
 #include "shared/blocklist/list.h"
+
+static inline bool kb_rank_blocks(unsigned int rank)
+{
+	return BLOOM_BLOCKING_RANKS >> rank & 1;
+}
 
 /* The first line of a dump, and the start of each line that gives a rank. */
 #define KB_DUMP_HEADER	"! bloom dump 1"
@@ -14,8 +22,8 @@
  * struct kb_entry - an entry
  * @form: what it covers
  * @exception: whether its line says that it allows
- * @range: for BLOOM_FORM_ADDRESS
- * @text: host and path, for the others
+ * @range: its addresses, if @form is BLOOM_FORM_ADDRESS
+ * @text: its host and path, in the other forms
  */
 struct kb_entry {
 	enum bloom_form form;
@@ -27,15 +35,16 @@ struct kb_entry {
 /* Writes the line that reads back as @entry into @to, of KBLOOM_ENTRY_SIZE bytes. */
 void kb_entry_text(const struct kb_entry *entry, char *to);
 
-/* Writes @query so that it parses to itself; @to has three bytes for each of its, and 16. */
+/* Writes text that parses as @query. @to needs three bytes for each of the query's, and 16 more. */
 void kb_query_text(const struct bloom_query *query, char *to);
 
-/* Turns a host into punycode. Returns false, leaving it, if it is ASCII or has none. */
+/* Turns a host into punycode. Returns false, with no change, if it is ASCII or is not valid. */
 bool kb_host_to_ascii(struct bloom_url *url);
 
-/* The network of @bits bits, counted as for IPv6, that holds @addr. */
+/* Returns the network that holds @addr. Its prefix length @bits counts from 96 for IPv4. */
 struct bloom_range kb_network(struct bloom_addr addr, unsigned int bits);
 
+/* Returns the address after @addr if @step is 1, and the one before it if @step is -1. */
 static inline struct bloom_addr kb_addr_step(struct bloom_addr addr, int step)
 {
 	addr.lo += step;

@@ -10,7 +10,7 @@
 #define NET6(top, bits) \
 	{ { (u64)(top) << 48, 0 }, { (u64)(top) << 48 | U64_MAX >> (bits), U64_MAX } }
 
-/* In order. Published lists hold these, and would lock operators out. */
+/* Private addresses, sorted. Published lists include them, which would lock operators out. */
 static const struct bloom_range private4[] = {
 	NET4(0, 0, 8), NET4(10, 0, 8), NET4(100, 64, 10), NET4(127, 0, 8), NET4(169, 254, 16),
 	NET4(172, 16, 12), NET4(192, 168, 16), NET4(224, 0, 3),
@@ -31,7 +31,10 @@ static int emit(struct kb_parser *parser, struct bloom_addr first, struct bloom_
 	return parser->take(parser, &entry);
 }
 
-/* Both tables end at their family's last address, so the loop needs no bound. */
+/*
+ * Hands on the parts of @range that are not in the table @private. Each table ends at its family's
+ * last address, so the loops need no other bound.
+ */
 static int emit_public(struct kb_parser *parser, struct bloom_range range,
 		       const struct bloom_range *private)
 {
@@ -82,7 +85,7 @@ static noinline int take_any(struct kb_parser *parser, struct bloom_range range,
 	return emit_public(parser, range, ipv4 ? private4 : private6);
 }
 
-/* Nearly all entries lie within one public /8, and need no further look. */
+/* Nearly all entries lie within one public /8, and can skip the checks of take_any(). */
 static __always_inline int take_range(struct kb_parser *parser, struct bloom_range range,
 				      bool exception)
 {
@@ -133,6 +136,7 @@ static bool at_separator(struct text rest)
 	return !text_len(rest) || is_blank(*rest.at) || is_among(*rest.at, "#;,");
 }
 
+/* Whether @addr is a null or loopback address, to which hosts files send blocked names. */
 static bool is_sink(struct bloom_addr addr)
 {
 	if (bloom_addr_is_ipv4(addr))
@@ -154,7 +158,7 @@ bool kb_says_allow(struct text word)
 				     "exception", "unblock", "dunno", "noop"));
 }
 
-/* Takes the next word off the rest of a line, where commas part words as blanks do. */
+/* Takes the next word off the rest of a line, where commas separate words as blanks do. */
 static struct text next_column(struct text *rest)
 {
 	const char *start;
@@ -171,7 +175,10 @@ static bool is_single(struct bloom_range range)
 	return bloom_addr_equal(range.first, range.last);
 }
 
-/* Two bare addresses may also be the ends of a range, or a network and its mask. */
+/*
+ * Reads a line with several addresses or networks. Exactly two bare addresses are refused, since
+ * they may also be the ends of a range, or a network and its mask.
+ */
 static int parse_several(struct kb_parser *parser, struct bloom_range first, struct text rest,
 			 bool exception)
 {
@@ -202,7 +209,10 @@ static bool is_host_name(struct text word)
 	       !has_any(word, ":");
 }
 
-/* Postfix says OK or permit_*, nginx gives the value 0, and eMule an access level above 127. */
+/*
+ * Whether the value after an entry says that it is allowed. Postfix writes OK or permit_*, nginx
+ * the value 0, and eMule an access level above 127.
+ */
 static bool value_allows(struct bloom_range range, struct text rest)
 {
 	struct text scan = rest, word = next_word(&scan);
@@ -217,7 +227,7 @@ static bool value_allows(struct bloom_range range, struct text rest)
 	return starts_with(rest, " ,") && read_number(word, 255, &level) && level > 127;
 }
 
-/* The semicolon before such a remark more likely parts the columns of a table. */
+/* A semicolon starts a remark, but in "a;b" with two addresses it more likely separates columns. */
 static bool has_address_as_remark(struct text rest)
 {
 	struct bloom_range range;
@@ -273,7 +283,10 @@ static bool read_prefix(struct text *rest, bool dotted, unsigned int *bits)
 	return rest->at > start && *bits <= 128 && at_separator(*rest);
 }
 
-/* 203.0.113.77/8 is a path on that host, or a download that was cut short. */
+/*
+ * A network with host bits set, such as 203.0.113.77/8, is a URL on that host or a line that was
+ * cut short. Taking it as a URL blocks far less than taking it as a network would.
+ */
 static int take_as_url(struct kb_parser *parser, struct text url, struct bloom_range network,
 		       bool exception)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Names and URLs. */
+/* Turning the text of a name or a URL into an entry, if it is valid and not too wide. */
 #include <libpsl.h>
 
 #include "parser.h"
@@ -18,7 +18,7 @@ int kb_combine(int so_far, int next)
 	return max_t(int, so_far, next);
 }
 
-/* In hexadecimal as a URL's host may be, or in decimal, where "1-9" ends a range. */
+/* Whether @label is a number such as "7" or "0x7f", or the end of a range, such as "1-9". */
 static bool is_number(const u8 *label, size_t len)
 {
 	bool hex = len > 1 && label[0] == '0' && label[1] == 'x';
@@ -42,7 +42,10 @@ static void __attribute__((__constructor__)) fill_tables(void)
 	}
 }
 
-/* Returns the number of labels, or zero. What ends in a number is a damaged address. */
+/*
+ * Returns the number of labels in @name, or zero if it is not valid. A name that ends in a number
+ * is taken for a damaged address.
+ */
 static int count_labels(const u8 *name, size_t len)
 {
 	const u8 *end = name + len, *at = name, *label;
@@ -162,7 +165,7 @@ int kb_parse_url(struct kb_parser *parser, struct text url, enum bloom_form form
 	for (i = 0; form != BLOOM_FORM_URL && i < query->path_len; i++)
 		parser->scratch[i] = bloom_lower(parser->scratch[i]);
 
-	/* A folder covers all below it anyway, and is quicker to find than a prefix. */
+	/* For a path that ends in a slash the two forms mean the same, and this one is faster. */
 	if (form == BLOOM_FORM_URL_PREFIX && query->query_at == query->path_len &&
 	    query->path[query->path_len - 1] == '/')
 		form = BLOOM_FORM_ADBLOCK_URL;

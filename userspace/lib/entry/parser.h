@@ -3,7 +3,8 @@
  * From the text of one address, name or URL to entries; the readers in formats/ find that text.
  * What cannot be honoured in full is skipped, and never cut down to something wider.
  *
- * Calls that return int give an enum kbloom_line, or a negative error with a message.
+ * A parser belongs to one thread at a time. Calls that return int give an enum kbloom_line, or a
+ * negative error with a message.
  */
 #ifndef KBLOOM_ENTRY_PARSER_H
 #define KBLOOM_ENTRY_PARSER_H
@@ -47,20 +48,20 @@ struct kb_zone {
  * @take: receives each entry
  * @cancel: withdraws the entries of a rule, wherever they stand; NULL if it cannot
  * @file: the file's number
- * @rank: of its blocks; a dump changes it
- * @at_start: whether this is its first line
+ * @rank: the rank of the file's blocking entries; a dump's own lines change it
+ * @at_start: whether the file's first line is being read
  * @allows: whether it is a file of allows
  * @subdomains: whether a bare name covers all below it
  * @keep_private: whether private addresses are left in
- * @keep_wide: whether public suffixes are
+ * @keep_wide: whether whole public suffixes are left in
  * @verbatim: whether entries are taken however wide they are
  * @adblock: whether the file has shown itself to be an adblock list
  * @precedence: of the entry being taken
- * @rule: the hash by which it could be cancelled, or zero
+ * @rule: the hash by which $badfilter could cancel that entry, or zero
  * @zone: for the records of a zone file
  * @hint: after KBLOOM_LINE_AS_URL, the network that may have been meant
  * @url: the host being read
- * @scratch: its path
+ * @scratch: room for the path of @url
  */
 struct kb_parser {
 	int (*take)(struct kb_parser *parser, const struct kb_entry *entry);
@@ -89,7 +90,7 @@ static inline void kb_begin_rule(struct kb_parser *parser, enum kb_precedence pr
 	parser->rule = rule;
 }
 
-/* Passes on the rule's @outcome, but marks an @exception that was skipped. */
+/* Returns the rule's @outcome, or KBLOOM_LINE_LOST_EXCEPTION if it is a skipped @exception. */
 static inline int kb_end_rule(struct kb_parser *parser, int outcome, bool exception)
 {
 	kb_begin_rule(parser, KB_ORDINARY, 0);

@@ -166,7 +166,7 @@ static inline bool is_listed(struct text word, const char *list)
 	return false;
 }
 
-/* Takes a word off @text, in which blanks between double quotes part nothing. */
+/* Takes a word off @text, in which blanks between double quotes do not end a word. */
 static inline struct text next_quoted_word(struct text *text)
 {
 	bool quoted = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Verdicts, here or in the kernel. */
+/* Asking a blocklist, in this process or in the kernel, for its verdict on a query. */
 #include "entry/entry.h"
 #include "handle/device.h"
 #include "handle/handle.h"
@@ -12,7 +12,7 @@ static int bad_query(const char *text, size_t len)
 		       text);
 }
 
-/* Such a name would be clear, which would hide a mistake. */
+/* A damaged address such as 192.0.2 parses as a name. Calling it unlisted would hide the typo. */
 static bool looks_mistyped(const struct bloom_query *query)
 {
 	size_t at = query->host_len;
@@ -88,7 +88,7 @@ static int check_in(struct kbloom *list, const char *text, size_t len, u8 *scrat
 		err = ask_kernel(list, text, len, &match);
 	if (!err && match.verdict && reason)
 		give_reason(&match, &url.query, reason);
-	return err ?: (int)match.verdict;
+	return err ? err : (int)match.verdict;
 }
 
 int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Going through a list's entries. */
+/* Visiting each entry of a blocklist, and writing them all as text that loads again. */
 #include "entry/entry.h"
 #include "handle/device.h"
 #include "handle/handle.h"
@@ -26,7 +26,7 @@ static int visit_entry(void *context, struct kb_entry *entry)
 	return walk->visit(walk->context, &walk->entry);
 }
 
-/* A typed set gives the entries as they were typed, also those within others. */
+/* A set of typed entries is read from its notes, which keep entries that lie within others too. */
 static int walk_set(struct walk *walk, const struct bloom_set *set, unsigned int rank)
 {
 	const struct bloom_part *notes = &set->parts[BLOOM_NOTES];
@@ -35,7 +35,7 @@ static int walk_set(struct walk *walk, const struct bloom_set *set, unsigned int
 
 	walk->entry = (struct kbloom_entry){
 		.text = walk->text,
-		.verdict = rank % 2 ? BLOOM_BLOCKED : BLOOM_ALLOWED,
+		.verdict = kb_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED,
 		.typed = BLOOM_TYPED_RANKS >> rank & 1,
 	};
 	if (!walk->entry.typed)
@@ -101,14 +101,17 @@ static int print_entry(void *file, const struct kbloom_entry *entry)
 	return 0;
 }
 
-/* Numbers the sets from the last, so that an ordinary list keeps its ranks. */
+/*
+ * A dump loads as a feed, so every set needs one of a feed's ranks. Those are given out from the
+ * last one down, which leaves an ordinary list with the ranks that it had.
+ */
 static int print_list(const struct bloom_list *list, u32 ranks, struct walk *walk)
 {
 	unsigned int dumped[BLOOM_RANKS], next = BLOOM_RANK_BLOCK, rank, shown = 0;
 	int err = 0;
 
 	for (rank = BLOOM_RANKS; rank--;) {
-		next -= ranks >> rank & 1 && next % 2 != rank % 2;
+		next -= ranks >> rank & 1 && kb_rank_blocks(next) != kb_rank_blocks(rank);
 		dumped[rank] = next;
 	}
 	if (next <= BLOOM_RANK_ALLOW_FILE + 1)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Typed entries. Their sets keep each entry's text in their notes, since a set
- * itself forgets a range that lies within another. An edit builds them anew.
+ * Editing the entries that an operator typed with "block" and "allow". An edit builds their two
+ * sets anew. Those sets keep each entry's text in their notes, because a table drops a range that
+ * lies within another, and that range must return when the wider one is forgotten.
  */
 #include "entry/lines.h"
 #include "handle/device.h"
@@ -63,7 +64,7 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(*(char * const *)a, *(char * const *)b);
 }
 
-/* Such a word is far more often another tool's option, as in "timeout 10m", than a name. */
+/* A word without a dot is more often another tool's option, as in "timeout 10m", than a name. */
 static bool is_bare_word(const char *text)
 {
 	return *text && !strpbrk(text, ".:/|") && !strstr(text, "\u3002");
@@ -107,11 +108,16 @@ static int keep(struct editor *editor, const char *text)
 {
 	int ret = editor->builder.sources ? 0 : kb_set_builder_add_source(&editor->builder, SOURCE);
 
-	ret = ret ?: kb_set_builder_add_note(&editor->builder, text) ?: parse(editor, text);
+	if (ret)
+		return ret;
+	ret = kb_set_builder_add_note(&editor->builder, text);
+	if (ret)
+		return ret;
+	ret = parse(editor, text);
 	return ret > 0 ? kb_explain(-EBADMSG, NULL) : ret;
 }
 
-/* Whether the edit names @text; equal ones are next to each other. */
+/* Returns whether the edit names @text, and marks the first of its mentions as found. */
 static bool mark_found(struct editor *editor, const char *text)
 {
 	char **texts = (char **)editor->texts.data;
@@ -149,7 +155,9 @@ static int rebuild(struct editor *editor, const struct bloom_list *old, struct b
 	for (i = 0; !err && adds && i < editor->count; i++)
 		if (!is_repeat(editor, i))
 			err = keep(editor, ((char **)editor->texts.data)[i]);
-	return err ?: kb_set_builder_finish(&editor->builder, list, rank, 0);
+	if (err)
+		return err;
+	return kb_set_builder_finish(&editor->builder, list, rank, 0);
 }
 
 static int check_forgotten(const struct editor *editor)
@@ -175,9 +183,13 @@ static int apply(struct editor *editor, struct kbloom *handle, struct bloom_list
 		return kb_explain(-ENOMEM, NULL);
 	memset(editor->found, 0, editor->count);
 	bloom_list_share(list, old, false);
-	err = rebuild(editor, old, list, BLOOM_RANK_TYPED_ALLOW) ?:
-	      rebuild(editor, old, list, BLOOM_RANK_TYPED_BLOCK) ?: check_forgotten(editor) ?:
-	      kb_explain(bloom_random(&list->stamp, sizeof(list->stamp)), NULL);
+	err = rebuild(editor, old, list, BLOOM_RANK_TYPED_ALLOW);
+	if (!err)
+		err = rebuild(editor, old, list, BLOOM_RANK_TYPED_BLOCK);
+	if (!err)
+		err = check_forgotten(editor);
+	if (!err)
+		err = kb_explain(bloom_random(&list->stamp, sizeof(list->stamp)), NULL);
 	if (!err && handle->body)
 		err = kb_draft_commit(&handle->draft, &list->body);
 	else if (!err)
@@ -187,7 +199,7 @@ static int apply(struct editor *editor, struct kbloom *handle, struct bloom_list
 	return err;
 }
 
-/* A file is locked. In the kernel, an edit starts again if another came between. */
+/* A file is locked while it is edited. In the kernel, an edit that loses a race starts again. */
 static int edit_list(struct editor *editor, struct kbloom *handle)
 {
 	struct bloom_body *typed;
@@ -217,8 +229,11 @@ int kbloom_edit(const char *target, enum kbloom_edit edit, const char *const *en
 		return count ? kb_explain(-ENOMEM, NULL) : 0;
 	editor->edit = edit;
 	editor->parser.verbatim = true;
-	err = read_entries(editor, entries, count) ?: kbloom_open(&handle, target, KBLOOM_WRITE) ?:
-	      edit_list(editor, handle);
+	err = read_entries(editor, entries, count);
+	if (!err)
+		err = kbloom_open(&handle, target, KBLOOM_WRITE);
+	if (!err)
+		err = edit_list(editor, handle);
 
 	kbloom_close(handle);
 	while (editor->count--)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The reasons to distrust a source, and to keep the list that is loaded. */
+/* The checks that refuse a reload when a source seems damaged, so that the old list stays. */
 #include "base/buffer.h"
 #include "entry/entry.h"
 #include "handle/device.h"

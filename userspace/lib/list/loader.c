@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From the entries of files to a blocklist. */
+/* The loader sorts the entries of its sources into ranks, and builds a blocklist from them. */
 #include "formats/format.h"
 #include "handle/handle.h"
 #include "pending.h"
@@ -8,7 +8,7 @@
 
 /**
  * struct file - a source that the loader has met
- * @name: as verdicts give it
+ * @name: its name, as verdicts show it
  * @tags: its tag in the builder of each rank, plus one; zero until it has entries there
  */
 struct file {
@@ -23,9 +23,9 @@ struct file {
  * @builders: the entries by rank
  * @pending: the entries whose rank is not known yet
  * @files: struct file
- * @error: of kbloom_loader_file(), which cannot return it
- * @repeats: of the present file
- * @report: on it
+ * @error: the failure of kbloom_loader_file(), which cannot return one
+ * @repeats: finds the repeated entries of the present file
+ * @report: on the present file
  */
 struct kbloom_loader {
 	struct kb_parser parser;
@@ -51,7 +51,7 @@ static struct file *file_at(const struct kbloom_loader *loader, u32 number)
 static int enter_builder(struct kb_set_builder *builder, struct file *file, u32 rank)
 {
 	file->tags[rank] = builder->sources + 1;
-	builder->tallied = BLOOM_BLOCKING_RANKS >> rank & 1;
+	builder->tallied = kb_rank_blocks(rank);
 	return kb_set_builder_add_source(builder, file->name);
 }
 
@@ -72,6 +72,7 @@ static inline int place(void *context, const struct kb_entry *entry, u32 number,
 static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 {
 	struct kbloom_loader *loader = loader_of(parser);
+	/* Ranks come in pairs, of which the even one allows and the odd one blocks. */
 	u32 rank = (parser->rank | 1) - entry->exception;
 
 	if (kb_is_repeat(&loader->repeats, entry, parser->rule + 4 * rank + parser->precedence))
@@ -103,7 +104,7 @@ static int start_file(struct kbloom_loader *loader, const char *name, bool allow
 
 	if (number == BLOOM_MAX_SOURCES)
 		return kb_fail(-E2BIG, "too many files: a list has 65,536 at most");
-	/* Verdicts print the name as a field of a line. */
+	/* Verdicts print the name as a field of a line, so it must have no control character. */
 	for (c = strcpy(file.name, name + excess); *c; c++)
 		*c = (u8)*c < ' ' || *c == 127 ? '?' : *c;
 

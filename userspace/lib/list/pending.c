@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A list lets the lowest rank decide, and a resolver or ipset the narrowest entry. To get the
- * second from the first, an entry within one of the other verdict goes one rank before it:
+ * In a blocklist the lowest rank decides, but in a resolver or in ipset the narrowest entry does.
+ * To give the same verdicts, an entry that lies within one of the opposite verdict gets the rank
+ * before that one's:
  *
  *	block shop.example		rank 15
  *	  allow pay.shop.example	rank 14
@@ -13,7 +14,7 @@
 /* The ranks before this one belong to the operator. */
 constexpr u32 FIRST_FEED_RANK = BLOOM_RANK_ALLOW_FILE + 2;
 
-/* @data is a struct bloom_range, or the host and then the path. A rank of zero drops it. */
+/* An entry. @data is a struct bloom_range, or the host and the path. Rank zero means dropped. */
 struct record {
 	u64 rule;
 	u16 file;
@@ -53,7 +54,7 @@ static const struct bloom_range *range_of(const struct record *record)
 
 static bool allows(const struct record *record)
 {
-	return !(BLOOM_BLOCKING_RANKS >> record->rank & 1);
+	return !kb_rank_blocks(record->rank);
 }
 
 int kb_pending_add(struct kb_pending *pending, const struct kb_parser *parser,
@@ -115,7 +116,7 @@ static int compare_addresses(struct bloom_addr a, struct bloom_addr b)
 	return bloom_addr_less(b, a) - bloom_addr_less(a, b);
 }
 
-/* From the right, with the dot first, so that all names below a name follow it at once. */
+/* Compares from the right, with the dot lowest, so that a name's subdomains directly follow it. */
 static int compare_names(const struct record *a, const struct record *b)
 {
 	const u8 *x = a->data + a->host_len, *y = b->data + b->host_len;
@@ -147,7 +148,7 @@ static int compare_nodes(const void *left, const void *right)
 	return order ? order : allows(a) - allows(b);
 }
 
-/* For an @inner that is sorted after @outer. */
+/* Whether @outer covers all that @inner does. @inner must come after it in the sorted order. */
 static bool contains(const struct record *outer, const struct record *inner)
 {
 	int extra = inner->host_len - outer->host_len;

@@ -16,7 +16,7 @@
  * @found: repeats found
  * @slots: a hash table of the entries' 128-bit hashes
  * @size: its number of slots
- * @used: and of hashes
+ * @used: how many of the slots hold a hash
  */
 struct kb_repeats {
 	u32 skip;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
+/* Collecting entries, dropping the needless ones, and writing the rest into a set's tables. */
 #include "base/error.h"
 #include "set_builder.h"
 #include "shared/blocklist/text.h"
 
+/* Keys are read eight bytes at a time, so this many spare bytes follow the last one. */
 #define SLACK 8
 
 #define count_of(buffer, type) ((buffer).size / sizeof(type))
@@ -101,8 +103,9 @@ static void tally(struct kb_tally *tally, enum bloom_table table, struct bloom_r
 enum fate { DROP, REPLACE, APPEND };
 
 /*
- * Makes sorted ranges disjoint, one at a time. A range within another goes, so a
- * verdict names the widest. Neighbours are not joined, so it names a real entry.
+ * Decides what becomes of the range @next, which follows @kept in sorted order, and trims it so
+ * that the two do not overlap. A range within another is dropped, so a verdict names the widest.
+ * Neighbours are not joined, so that a verdict names an entry that some source really has.
  */
 static __always_inline enum fate fit(struct bloom_range kept, struct bloom_range *next)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A builder takes entries in any order, and makes a set of them. */
+/*
+ * A builder takes entries in any order, and makes a set of them. It belongs to one thread at a
+ * time. Calls that return int give zero, or a negative error with a message.
+ */
 #ifndef KBLOOM_LIST_SET_BUILDER_H
 #define KBLOOM_LIST_SET_BUILDER_H
 
@@ -19,7 +22,7 @@ struct kb_range6 {
 
 /**
  * struct kb_key - a name or URL
- * @next_bytes: while sorting, eight bytes of it, which saves cache misses
+ * @next_bytes: while sorting, a copy of its next eight bytes, which saves cache misses
  * @at: where it is in the builder's bytes; the byte before is its scope
  * @len: its length
  * @tag: its source
@@ -63,7 +66,7 @@ int kb_set_builder_finish(struct kb_set_builder *builder, struct bloom_list *lis
 			  unsigned int rank, u64 error);
 void kb_set_builder_free(struct kb_set_builder *builder);
 
-/* sort.c: equal entries keep their sources' order. All return false without memory. */
+/* sort.c: equal entries keep their sources' order. Each call returns false if memory runs out. */
 bool kb_sort_ranges4(struct kb_buffer *ranges);
 bool kb_sort_ranges6(struct kb_buffer *ranges);
 bool kb_sort_keys(struct kb_key *keys, size_t count, const u8 *bytes);

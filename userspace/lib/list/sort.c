@@ -102,7 +102,7 @@ static bool sort_stand_ins(struct kb_range6 *ranges, struct kb_range4 *order, si
 	return ok;
 }
 
-/* Each range has a stand-in, which is sorted as IPv4 is and whose tag is the range's number. */
+/* IPv6 ranges are large, so small stand-ins are sorted instead. A tag is its range's number. */
 bool kb_sort_ranges6(struct kb_buffer *buffer)
 {
 	struct kb_range6 *ranges = (void *)buffer->data;
@@ -130,7 +130,7 @@ struct key_sort {
 	struct kb_key *spare;
 };
 
-/* The bytes end with slack, so this may read beyond a key. */
+/* Refills each key's @next_bytes. Spare bytes follow the last key, so reading past it is safe. */
 static void fetch_bytes(const struct key_sort *sort, struct kb_key *keys, size_t count, u32 depth)
 {
 	struct kb_key *key;
@@ -166,7 +166,7 @@ static void insertion_sort(const struct key_sort *sort, struct kb_key *keys, siz
 	}
 }
 
-/* Zero for a key that has ended. */
+/* Returns the key's byte at @depth plus one, or zero if the key is no longer than @depth. */
 static u32 bucket_of(const struct kb_key *key, u32 depth)
 {
 	return key->len > depth ? (u8)(key->next_bytes >> (56 - depth % 8 * 8)) + 1 : 0;
