@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* The filters, indices and searches of address tables, against a walk along the sorted entries. */
+#include "list/set_builder.h"
+#include "model/check.h"
+
+/* Returns a number of up to @bits bits. Small ones are as likely as large ones. */
+static u64 any_size(u64 *state, unsigned int bits)
+{
+	return next_random(state) >> (64 - bits) >> random_below(state, bits);
+}
+
+static struct bloom_addr advance(struct bloom_addr addr, u64 *state, unsigned int bits)
+{
+	u64 step = any_size(state, min_t(unsigned int, bits, 64));
+
+	if (bits > 64 && random_below(state, 2))
+		addr.hi += any_size(state, bits - 64);
+	addr.lo += step;
+	addr.hi += addr.lo < step;
+	return addr;
+}
+
+/* Makes up to @count disjoint ranges in @space, with gaps and widths of up to @bits bits. */
+static u32 make_ranges(struct bloom_range *ranges, u32 count, struct bloom_range space,
+		       unsigned int bits, u64 *state)
+{
+	struct bloom_addr next = space.first, last;
+	u32 made = 0;
+
+	while (made < count) {
+		last = random_below(state, 2) ? next : advance(next, state, bits);
+		if (bloom_addr_less(last, next) || bloom_addr_less(space.last, last))
+			last = space.last;
+		ranges[made++] = (struct bloom_range){ next, last };
+		next = advance(kb_addr_step(last, 1), state, bits);
+		if (!bloom_addr_less(last, next) || bloom_addr_less(space.last, next))
+			break;
+	}
+	return made;
+}
+
+static void expect(test_context *test, const struct bloom_list *list, struct bloom_addr addr,
+		   const struct bloom_range *entry)
+{
+	const struct bloom_query query = { addr, .has_addr = true };
+	struct bloom_match match = {};
+	u8 bytes[16];
+
+	bloom_list_explain(list, &query, &match);
+	CHECK_MSG((match.verdict == BLOOM_BLOCKED) == !!entry, "%llx:%llx", addr.hi, addr.lo);
+	if (bloom_addr_is_ipv4(addr))
+		CHECK_EQ(bloom_list_blocks_ipv4(list, addr.lo), !!entry);
+	if (!entry)
+		return;
+	bloom_addr_put(addr, bytes);
+	CHECK(bloom_list_may_block_ipv6(list, bytes));
+	CHECK(bloom_addr_equal(bloom_addr_get(match.first), entry->first));
+	CHECK(bloom_addr_equal(bloom_addr_get(match.last), entry->last));
+}
+
+static void check_ranges(test_context *test, const struct bloom_range *ranges, u32 count)
+{
+	struct bloom_list *list = bloom_list_alloc(NULL);
+	struct kb_set_builder builder = {};
+	struct bloom_addr before, after;
+	u32 i;
+
+	CHECK_EQ(kb_set_builder_add_source(&builder, "ranges"), 0);
+	/* The step is a prime above any count, so this adds each range once, out of order. */
+	for (i = 0; i < count; i++) {
+		const struct kb_entry entry = { .range = ranges[i * 1000003ULL % count] };
+
+		CHECK_EQ(kb_set_builder_add(&builder, &entry, 0), 0);
+	}
+	CHECK_EQ(kb_set_builder_finish(&builder, list, BLOOM_RANK_BLOCK, 0), 0);
+
+	for (i = 0; i < count; i++) {
+		before = kb_addr_step(ranges[i].first, -1);
+		after = kb_addr_step(ranges[i].last, 1);
+		expect(test, list, ranges[i].first, &ranges[i]);
+		expect(test, list, ranges[i].last, &ranges[i]);
+		if (!bloom_addr_equal(before, ranges[(i + count - 1) % count].last))
+			expect(test, list, before, NULL);
+		if (!bloom_addr_equal(after, ranges[(i + 1) % count].first))
+			expect(test, list, after, NULL);
+	}
+	list->body.ops->free(&list->body);
+}
+
+static void check_space(test_context *test, struct bloom_range space, unsigned int most_bits)
+{
+	constexpr u32 MOST = 600000;
+	struct bloom_range *ranges = calloc(MOST, sizeof(*ranges));
+	u64 state = most_bits;
+	u32 round, count;
+
+	for (round = 0; round < 300; round++) {
+		count = make_ranges(ranges, 1 + any_size(&state, 12), space,
+				    1 + random_below(&state, most_bits), &state);
+		check_ranges(test, ranges, count);
+	}
+	/* Large tables get smaller filters and indices. */
+	count = make_ranges(ranges, MOST, space, most_bits - 20, &state);
+	check_ranges(test, ranges, count);
+	free(ranges);
+}
+
+TEST(ipv4_entries_are_found_to_their_edges)
+{
+	check_space(test, (struct bloom_range){ BLOOM_IPV4(0), BLOOM_IPV4(U32_MAX) }, 32);
+}
+
+TEST(ipv6_entries_are_found_to_their_edges)
+{
+	check_space(test, (struct bloom_range){ { 0, 1ULL << 48 }, { U64_MAX, U64_MAX } }, 128);
+	check_space(test, (struct bloom_range){ { 1ULL << 61, 0 }, { U64_MAX, U64_MAX } }, 70);
+}
+
+SUITE("addresses",
+	CASE(ipv4_entries_are_found_to_their_edges),
+	CASE(ipv6_entries_are_found_to_their_edges));
