@@ -9,11 +9,6 @@
 #include "kbloom.h"
 #include "shared/blocklist/list.h"
 
-static inline bool kb_rank_blocks(unsigned int rank)
-{
-	return BLOOM_BLOCKING_RANKS >> rank & 1;
-}
-
 /* The first line of a dump, and the start of each line that gives a rank. */
 #define KB_DUMP_HEADER	"! bloom dump 1"
 #define KB_DUMP_RANK	"! bloom rank "

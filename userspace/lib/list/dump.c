@@ -35,7 +35,7 @@ static int walk_set(struct walk *walk, const struct bloom_set *set, unsigned int
 
 	walk->entry = (struct kbloom_entry){
 		.text = walk->text,
-		.verdict = kb_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED,
+		.verdict = bloom_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED,
 		.typed = BLOOM_TYPED_RANKS >> rank & 1,
 	};
 	if (!walk->entry.typed)
@@ -111,7 +111,7 @@ static int print_list(const struct bloom_list *list, u32 ranks, struct walk *wal
 	int err = 0;
 
 	for (rank = BLOOM_RANKS; rank--;) {
-		next -= ranks >> rank & 1 && kb_rank_blocks(next) != kb_rank_blocks(rank);
+		next -= ranks >> rank & 1 && bloom_rank_blocks(next) != bloom_rank_blocks(rank);
 		dumped[rank] = next;
 	}
 	if (next <= BLOOM_RANK_ALLOW_FILE + 1)

@@ -54,7 +54,7 @@ static const struct bloom_range *range_of(const struct record *record)
 
 static bool allows(const struct record *record)
 {
-	return !kb_rank_blocks(record->rank);
+	return !bloom_rank_blocks(record->rank);
 }
 
 int kb_pending_add(struct kb_pending *pending, const struct kb_parser *parser,
