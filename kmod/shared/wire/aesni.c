@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* AES-128 in counter mode and GHASH, with the AES-NI and PCLMULQDQ instructions. */
 #include "aesni.h"
 
-/* sparse has no vector types. */
+/* sparse cannot parse vector types, so it skips this file. */
 #ifndef __CHECKER__
 #define ROUNDS	10
 #define BLOCK	16
 
-/* The kernel has no header of intrinsics, so the instructions are written out. */
+/* Kernel code cannot use the compiler's intrinsics, so each instruction is inline assembly. */
 typedef u32 u32x4_t __attribute__((__vector_size__(BLOCK)));
 typedef u64 u64x2_t __attribute__((__vector_size__(BLOCK)));
 
+/* Computes AES-128's round keys (FIPS 197, 5.2). */
 static void expand_key(u32 *words, const u8 *key)
 {
 	u32 constant = 1, i;
@@ -53,7 +55,7 @@ void bloom_aesni_ctr(const u8 *key, const u8 *counter, u8 *data, u32 blocks)
 	}
 }
 
-/* Multiplies without carries. The product's low half comes first. */
+/* Returns the 128-bit carry-less product of @a and @b, with its low half first. */
 static __always_inline u64x2_t multiply(u64 a, u64 b)
 {
 	u64x2_t product = { a };
@@ -63,8 +65,9 @@ static __always_inline u64x2_t multiply(u64 a, u64 b)
 }
 
 /*
- * GCM's field has its lowest power in the top bit. So the product of two elements is one bit too
- * low, and its low half is reduced, by x^128 = x^7 + x^2 + x + 1, with shifts to the right.
+ * GCM stores polynomials with their bits reversed. The 256-bit product x3:x2:x1:x0 is therefore
+ * shifted left by one bit first. Its low half is then reduced modulo x^128 + x^7 + x^2 + x + 1,
+ * where a multiplication by x is a shift to the right.
  */
 void bloom_aesni_ghash(const u64 *key, u64 *sum, const u8 *data, u32 blocks)
 {

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A view of a packet's bytes. In a socket buffer only the first of them may lie side by side, so
- * the others are fetched through a callback. Callers check every range against the length.
+ * A read-only view of a packet's bytes. In a socket buffer only the first of them may be
+ * contiguous, so the others are fetched through a callback.
+ *
+ * Callers check every range against the length, except with bloom_bytes_pull(). Nothing here sleeps
+ * or takes a lock.
  */
 #ifndef BLOOM_WIRE_BYTES_H
 #define BLOOM_WIRE_BYTES_H
@@ -9,11 +12,11 @@
 #include "port.h"
 
 /**
- * struct bloom_bytes - a run of bytes
- * @head: the first of them
- * @head_len: how many lie at @head; at most @len
- * @len: how many there are
- * @offset: where in @buffer they start
+ * struct bloom_bytes - a view of some bytes
+ * @head: the first byte
+ * @head_len: how many bytes are contiguous at @head; at most @len
+ * @len: the number of bytes in the view
+ * @offset: where in @buffer the view starts
  * @buffer: what @copy reads from
  * @copy: fetches bytes that are not at @head
  */
@@ -39,7 +42,7 @@ static inline void bloom_bytes_copy(const struct bloom_bytes *bytes, u32 at, u8 
 		bytes->copy(bytes->buffer, bytes->offset + at, to, len);
 }
 
-/* Returns the @len bytes at @at: in place if they lie side by side, and else in @spare. */
+/* Returns the @len bytes at @at: in place if they are contiguous, or else copied to @spare. */
 static __always_inline const u8 *bloom_bytes_peek(const struct bloom_bytes *bytes, u32 at,
 						  u8 *spare, u32 len)
 {
@@ -67,7 +70,10 @@ static __always_inline void bloom_bytes_trim(struct bloom_bytes *bytes, u32 len)
 	bytes->head_len = min_t(u32, bytes->head_len, len);
 }
 
-/* Removes a header of @len bytes and returns it as bloom_bytes_peek() does, or NULL if too few. */
+/*
+ * Removes a header of @len bytes from the view, and returns it as bloom_bytes_peek() does. Returns
+ * NULL if the view is shorter than that.
+ */
 static __always_inline const u8 *bloom_bytes_pull(struct bloom_bytes *bytes, u8 *spare, u32 len)
 {
 	const u8 *header;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The dissector finds the names that a client asks for in DNS, HTTP, TLS and QUIC. The module
- * runs it on live packets, and "scan" on captured ones.
+ * The dissector finds the host names and URLs ("names" in this folder) that a client asks for in
+ * DNS, HTTP, TLS and QUIC. The module runs it on live packets, and "scan" on captured ones.
  *
  *	IP header -> fragments -> TCP  -> flow -> reassembly -> reader -> dns, http, tls
  *	                       -> QUIC -> flow -> reassembly -> reader -> tls
@@ -31,11 +31,11 @@ enum bloom_role { BLOOM_ROLE_UNKNOWN, BLOOM_ROLE_CLIENT, BLOOM_ROLE_SERVER };
 
 /**
  * struct bloom_packet - an IP packet
- * @bytes: all of it when it is given to the dissector, which then removes header after header
+ * @bytes: the whole packet at first; the dissector removes each header as it reads it
  * @now: the time in seconds
  * @datagram_size: zero, or the size of each UDP payload if offloading has joined several
  * @sender: the role of the sender, if connection tracking knows it
- * @ipv6: returns the family
+ * @ipv6: returns whether the packet is IPv6
  * @protocol: returns the IP protocol
  * @source_port: returns the source port
  * @port: returns the destination port
@@ -55,6 +55,7 @@ struct bloom_packet {
 	struct bloom_addr destination;
 };
 
+/* A QUIC connection id. The bytes after @len are zero, so that two can be compared whole. */
 struct bloom_cid {
 	u8 len;
 	u8 bytes[BLOOM_MAX_CID];
@@ -76,15 +77,20 @@ struct bloom_quic_ids {
 
 /**
  * struct bloom_findings - what became of one packet; a mask has a bit for each list
- * @listed: the lists that have a name in the packet's message or in one before it
- * @suspected: the same for a message beyond a gap, which may yet prove to be part of a body
- * @related: the lists of the connection, for a packet that cannot carry a request
+ * @listed: the lists that have a name in this packet's message, or in an earlier message of its
+ *	connection
+ * @suspected: like @listed, for a message that follows a gap in the stream. It may yet prove to be
+ *	part of a body; see reassembly.h.
+ * @related: the lists that the packet's connection matched, when the packet itself cannot carry a
+ *	request, as the server's cannot
  * @protocol: the enum bloom_packet_match in which the name was found, if that is still known
  * @unreadable: the protocols of messages that could not be read
  * @cut: whether the packet is shorter than its headers say
- * @unremembered: whether there was no memory for what the next packet would need
- * @can_close: whether the packet is a listed QUIC Initial whose ids are known
- * @server_waits: whether part of that connection's hello has reached the server
+ * @unremembered: whether state that the connection's next packet needs was lost for lack of memory
+ * @can_close: whether the packet is a listed QUIC Initial whose connection ids are known, so that
+ *	"reject" can close the connection
+ * @server_waits: with @can_close, whether the server has received part of the ClientHello and must
+ *	be told to close too
  */
 struct bloom_findings {
 	u64 listed;
@@ -116,10 +122,11 @@ struct bloom_name {
  * struct bloom_dissector - the caller's side of dissecting one packet
  * @flows: the table of connections
  * @look_up: returns which of @lists have @name; called with a spinlock held
- * @tunnel: NULL, or gets each whole IP payload first, and returns whether it has dealt with it
+ * @tunnel: NULL, or is offered each IP payload first, and returns true if it has dealt with it
  * @protocols: the enum bloom_packet_match that any list is asked about
- * @budget: the parsing that this packet may still cause; the dissector sets it
- * @wanted: the lists of this caller; names that leave no state are looked up in no others
+ * @budget: the steps of parsing that this packet may still cause; the dissector sets it
+ * @wanted: the lists that this caller asks about. A name that leaves no flow behind, as in DNS over
+ *	UDP, is looked up only in these.
  * @once: the lists that are to match once for each name, and not for later packets
  * @found: the result; starts zeroed
  * @quic: valid if @found.can_close is set
@@ -136,9 +143,10 @@ struct bloom_dissector {
 	struct bloom_quic_ids quic;
 };
 
+/* Reads @packet, looks up its names and fills in @dissector->found. */
 void bloom_dissect(struct bloom_dissector *dissector, struct bloom_packet *packet);
 
-/* The later stages. Each gets a packet without its IP header, and the last two without UDP's. */
+/* The later stages, which ip.c calls. TCP gets the IP payload, and the others UDP's. */
 void bloom_dissect_tcp(struct bloom_dissector *dissector, struct bloom_packet *packet);
 void bloom_dissect_quic(struct bloom_dissector *dissector, const struct bloom_packet *packet);
 void bloom_dissect_dns(struct bloom_dissector *dissector, const struct bloom_packet *packet);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The hash table of flows, with the accounting and eviction that bound each client's memory. */
 #include "flow.h"
 #include "shared/base/hash.h"
 
@@ -7,18 +8,18 @@
 #define BYTES_A_BUCKET	160
 #define MAX_BUCKETS	(1U << 20)
 
-/* These are the sizes as the allocator rounds them. */
+/* What a flow and a partial are charged: their sizes, rounded up as kmalloc() does. */
 #define FLOW_BYTES	96
 #define PARTIAL_BYTES	192
 
 /*
- * A client may have seven times the memory that is free. So one address can hold all the
- * connections of a large NAT, and a flood from a few still leaves room for everyone else.
+ * A client may hold up to seven times as much memory as is still free. One address can then hold
+ * all the connections of a large NAT, and a flood from a few still leaves room for everyone else.
  */
 #define SHARE_OF_FREE	7
-/* A client's unfinished messages may have this fraction of all the memory. */
+/* A client's unfinished messages may take at most one sixth of the table's memory. */
 #define PARTIAL_SHARE	6
-/* A client looks among this many of its account's oldest entries for one of its own. */
+/* Eviction examines this many of an account's oldest entries, to find one of the same client. */
 #define CANDIDATES	8
 
 /* Lifetimes, in seconds since the last packet. */
@@ -27,7 +28,10 @@
 #define BLOCKED_LIFE	180	/* A blocked client retransmits at least every two minutes. */
 #define OPEN_LIFE	7500	/* TCP's keep-alive probes come after two hours. */
 
-/* Clients share accounts by their hash. Sharing one lets no client evict another's state. */
+/*
+ * An account holds the flows of the clients whose addresses hash to it, and counts their memory. A
+ * client evicts only its own flows, even when it shares an account.
+ */
 struct bloom_account {
 	spinlock_t lock;	/* guards the account, its flows and their partials */
 	u32 count;
@@ -41,11 +45,12 @@ struct bloom_flows {
 	u32 seed[BLOOM_SEED_WORDS];
 	u32 bucket_mask;
 	size_t limit;
-	atomic_long_t paths;
+	atomic_long_t paths;	/* how many flows are of the kind BLOOM_FLOW_QUIC_PATH */
 	struct bloom_account accounts[ACCOUNTS];
 	atomic_long_t bytes;
 	atomic_long_t forgotten;
-	spinlock_t chain_locks[CHAIN_LOCKS];	/* for the links; taken under an account's lock */
+	/* Guard the chains; taken under an account's lock. */
+	spinlock_t chain_locks[CHAIN_LOCKS];
 	struct bloom_flow __rcu *buckets[];
 };
 
@@ -102,7 +107,7 @@ static __always_inline u32 bucket_of(const struct bloom_flows *flows,
 
 	if (key->tag & BLOOM_TAG_IPV6)
 		return bloom_jhash(flows->seed, key, sizeof(*key)) & flows->bucket_mask;
-	/* Twelve bytes are one round of the hash, and enough for TCP, whose tag is zero. */
+	/* An IPv4 TCP flow's tag is zero. Leaving it out saves jhash a second round. */
 	if (!key->tag)
 		return bloom_jhash(flows->seed, words, 12) & flows->bucket_mask;
 	return bloom_jhash(flows->seed, words, sizeof(words)) & flows->bucket_mask;
@@ -134,7 +139,7 @@ bool bloom_flows_have_paths(const struct bloom_flows *flows)
 	return atomic_long_read(&flows->paths);
 }
 
-/* Returns who pays for a flow: its client's IPv4 address, or the /64 of its IPv6 one. */
+/* Identifies the client that a flow is charged to: its IPv4 address, or its IPv6 /64. */
 static u64 client_of(const struct bloom_flow_key *key, u8 flags)
 {
 	const struct bloom_addr *addr = &key->addr[flags & BLOOM_FLOW_CLIENT];
@@ -158,6 +163,7 @@ static void charge_partial(const struct bloom_visit *visit, struct bloom_partial
 	charge(visit, change);
 }
 
+/* Between messages, a flow keeps only a few fields of its reassembly. These two copy them. */
 static void load_state(struct bloom_reassembly *reassembly, const struct bloom_flow *flow)
 {
 	reassembly->listed = flow->listed;
@@ -221,7 +227,10 @@ static bool may_evict(const struct bloom_visit *visit, const struct bloom_flow *
 	       client_of(&flow->key, flow->flags) == client_of(visit->key, visit->flags);
 }
 
-/* What is passed over goes to the end of the line, so that it cannot hide the client's own. */
+/*
+ * Frees the visiting client's oldest unfinished message. Other clients' entries move to the tail of
+ * the list as they are skipped, so that the next search gets further.
+ */
 static bool evict_partial(const struct bloom_visit *visit)
 {
 	struct list_head *partials = &visit->account->partials;
@@ -240,7 +249,10 @@ static bool evict_partial(const struct bloom_visit *visit)
 	return false;
 }
 
-/* A flow that is listed or within a message goes only if no other is found. */
+/*
+ * Removes one of the visiting client's oldest flows. A flow that is listed or within a message is
+ * chosen only if there is no other candidate.
+ */
 static bool evict_flow(const struct bloom_visit *visit)
 {
 	struct list_head *flows = &visit->account->flows;
@@ -271,7 +283,10 @@ static size_t free_bytes(const struct bloom_flows *flows)
 	return flows->limit - min_t(size_t, atomic_long_read(&flows->bytes), flows->limit);
 }
 
-/* An account may be over its share through another client, so only a full table refuses. */
+/*
+ * Evicts the client's flows until its account is within its share. The excess may belong to another
+ * client of the account, so when nothing is left to evict, this fails only if the table is full.
+ */
 static bool make_room(const struct bloom_visit *visit, u32 bytes)
 {
 	const struct bloom_flows *flows = visit->dissector->flows;
@@ -354,22 +369,22 @@ static bool has_expired_state(const struct bloom_flow *flow, u32 now)
 	       (READ_ONCE(flow->partial) && is_idle_for(flow, now, SHORT_LIFE));
 }
 
-/* Locks the account and finds the flow, without what of it has expired. */
+/* Locks the client's account and finds the flow. Removes the flow or its partial if expired. */
 static void lock_flow(struct bloom_visit *visit, struct bloom_dissector *dissector,
 		      const struct bloom_flow_key *key, unsigned int client, u32 now)
 	__acquires(&visit->account->lock)
 {
 	struct bloom_flows *flows = dissector->flows;
-	u64 charge = client_of(key, client);
+	u64 owner = client_of(key, client);
 	struct bloom_flow *flow;
 
 	visit->dissector = dissector;
 	visit->key = key;
 	visit->now = now;
-	visit->account = &flows->accounts[bloom_jhash(flows->seed, &charge, 8) % ACCOUNTS];
+	visit->account = &flows->accounts[bloom_jhash(flows->seed, &owner, 8) % ACCOUNTS];
 	spin_lock_bh(&visit->account->lock);
 
-	/* A flow whose client is the other end is guarded by another lock. */
+	/* A flow whose client is the other end belongs to another account, which is not locked. */
 	flow = bloom_flow_find(flows, key);
 	if (flow && (READ_ONCE(flow->flags) & BLOOM_FLOW_CLIENT) != client)
 		flow = NULL;
@@ -495,7 +510,7 @@ void bloom_flows_describe(const struct bloom_flows *flows, struct bloom_inspecti
 	inspection->forgotten = atomic_long_read(&flows->forgotten);
 }
 
-/* No packet can reach the table any more, so nothing is locked, and the buckets are left alone. */
+/* No packet can reach the table any more, so flows are freed without locking or unlinking. */
 void bloom_flows_destroy(struct bloom_flows *flows)
 {
 	struct bloom_account *account;

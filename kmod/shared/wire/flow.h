@@ -4,12 +4,13 @@
  * its next message starts and which lists have its names. Only while a message is unfinished does a
  * flow also have a "partial", which holds the readers and their bytes.
  *
- * The memory of a flow is charged to its client: an IPv4 address, or an IPv6 /64. A client that
- * has too much makes room by forgetting its own oldest state, and never another's. When that is not
- * enough, the packet is still read as far as it goes by itself.
+ * The memory of a flow is charged to its client: an IPv4 address, or an IPv6 /64. A client that has
+ * too much makes room by evicting its own oldest state, and never another's. When that is not
+ * enough, each packet is still read by itself, but nothing is kept for the next.
  *
- * Flows are found under RCU. They are changed during a "visit", which holds the lock of the
- * client's account, from bloom_flow_open() to bloom_flow_close(). Visits do not nest.
+ * Flows are found under the RCU read lock. They are changed during a "visit", from
+ * bloom_flow_open() to bloom_flow_close(), which holds the spinlock of the client's account with
+ * bottom halves off. Visits do not nest. Only the functions that say so may sleep.
  */
 #ifndef BLOOM_WIRE_FLOW_H
 #define BLOOM_WIRE_FLOW_H
@@ -19,10 +20,11 @@
 enum bloom_flow_kind {
 	BLOOM_FLOW_TCP,
 	BLOOM_FLOW_QUIC,	/* one connection, known by the id that its client chose */
-	BLOOM_FLOW_QUIC_PATH,	/* the addresses and ports of a listed one, for short headers */
+	BLOOM_FLOW_QUIC_PATH,	/* the addresses and ports of a listed QUIC connection */
 	BLOOM_FLOW_FRAGMENTS,	/* one datagram, with its id in place of the ports */
 };
 
+/* A key's tag holds the flow's kind, its address family and, above those, an id. */
 #define BLOOM_TAG_KIND		3U
 #define BLOOM_TAG_IPV6		4U
 #define BLOOM_TAG_ID_SHIFT	3
@@ -40,7 +42,7 @@ struct bloom_flow_key {
 };
 
 enum bloom_flow_flag {
-	BLOOM_FLOW_CLIENT = 1,		/* as a number, the end of the key that is the client */
+	BLOOM_FLOW_CLIENT = 1,		/* This bit is the client's index in the key's arrays. */
 	BLOOM_FLOW_ESTABLISHED = 2,	/* The connection is in use, and may idle for long. */
 	BLOOM_FLOW_CLIENT_FIN = 4,
 	BLOOM_FLOW_SERVER_FIN = 8,
@@ -55,10 +57,10 @@ enum bloom_flow_flag {
  * @start: as in its first reader
  * @next: as in its first reader
  * @since: as in struct bloom_reassembly
- * @used: when its last packet came, in seconds; may be written without the lock
+ * @used: the low bits of the time of its last packet, in seconds; may be written without the lock
  * @flags: enum bloom_flow_flag; may be read without the lock
  * @progress: its first reader's state and protocol; see bloom_flow_state()
- * @age: in its account, oldest first
+ * @age: links it into its account's flows, oldest first
  * @rcu: for freeing it
  */
 struct bloom_flow {
@@ -79,14 +81,14 @@ struct bloom_flow {
 };
 
 /**
- * struct bloom_partial - the whole state of a flow
- * @age: in its account, least recently used first
+ * struct bloom_partial - a flow's state within a message
+ * @age: links it into its account's partials, least recently used first
  * @flow: its owner
- * @bytes: what the account pays for it
+ * @bytes: the memory that is charged to the account for it
  * @datagram_len: for fragments, the datagram's length once the last has come
  * @reassembly: the readers and their bytes
  * @next_number: for QUIC, the packet number after the highest one seen
- * @original: for QUIC, the id from which the keys derive
+ * @original: for QUIC, the connection id from which the keys derive
  */
 struct bloom_partial {
 	struct list_head age;
@@ -120,18 +122,18 @@ struct bloom_visit {
 	struct bloom_partial local;
 };
 
-/* These may sleep. @limit is the memory for flows, beside the bloom_flows_size() of the table. */
+/* These may sleep. @limit caps the flows' memory; the table itself takes bloom_flows_size(). */
 size_t bloom_flows_size(size_t limit);
 struct bloom_flows *bloom_flows_create(size_t limit);
 void bloom_flows_destroy(struct bloom_flows *flows);
 
-/* Frees what has been idle for too long, and takes @lists from the others. May sleep. */
+/* Frees expired flows, and clears the bits @lists in those that remain. May sleep. */
 void bloom_flows_sweep(struct bloom_flows *flows, u32 now, u64 lists);
 
-/* Fills in the flows, the bytes and the forgotten messages. */
+/* Fills in the fields @flows, @bytes and @forgotten of @inspection. */
 void bloom_flows_describe(const struct bloom_flows *flows, struct bloom_inspection *inspection);
 
-/* Whether there is any BLOOM_FLOW_QUIC_PATH, without which short headers need no lookup. */
+/* Whether any BLOOM_FLOW_QUIC_PATH exists. If none does, QUIC's short headers need no lookup. */
 bool bloom_flows_have_paths(const struct bloom_flows *flows);
 
 /* A seeded hash of a QUIC connection id. */
@@ -140,14 +142,14 @@ u32 bloom_flows_hash_cid(const struct bloom_flows *flows, const struct bloom_cid
 struct bloom_flow *bloom_flow_find(const struct bloom_flows *flows,
 				   const struct bloom_flow_key *key);
 
-/* @client is the end of @key that is the client. @key must last until the visit is closed. */
+/* Starts a visit. @client is the client's index in @key, which must outlive the visit. */
 void bloom_flow_open(struct bloom_visit *visit, struct bloom_dissector *dissector,
 		     const struct bloom_flow_key *key, unsigned int client, u32 now);
 
 /* Starts the visited flow anew, with a reader that waits for the byte at @start. */
 void bloom_flow_restart(struct bloom_visit *visit, u32 start);
 
-/* With @keep, saves the flow as far as there is room. Otherwise removes it. */
+/* Ends a visit. With @keep, saves the flow as far as there is room; otherwise removes it. */
 void bloom_flow_close(struct bloom_visit *visit, bool keep);
 
 static inline u32 bloom_flow_tag(enum bloom_flow_kind kind, const struct bloom_packet *packet,
@@ -156,7 +158,7 @@ static inline u32 bloom_flow_tag(enum bloom_flow_kind kind, const struct bloom_p
 	return kind | (packet->ipv6 ? BLOOM_TAG_IPV6 : 0) | id << BLOOM_TAG_ID_SHIFT;
 }
 
-/* Makes the key in which the sender of @packet is the end @sender. */
+/* Fills in @key from @packet, with the packet's source at the index @sender. */
 static __always_inline void bloom_flow_key_from(struct bloom_flow_key *key,
 						const struct bloom_packet *packet,
 						unsigned int sender, u32 tag)
@@ -168,7 +170,7 @@ static __always_inline void bloom_flow_key_from(struct bloom_flow_key *key,
 	key->tag = tag;
 }
 
-/* Returns the sender's end in a key that both directions of a connection share. */
+/* Returns the sender's index in the key, chosen so that both directions get the same key. */
 static __always_inline unsigned int bloom_flow_sender(const struct bloom_packet *packet)
 {
 	if (likely(packet->source_port != packet->port))
@@ -176,12 +178,16 @@ static __always_inline unsigned int bloom_flow_sender(const struct bloom_packet 
 	return bloom_addr_less(packet->source, packet->destination);
 }
 
-/* A protocol is a bit above those of the addresses, so a reader's state fits below it. */
+/*
+ * Returns the first reader's state. @progress holds it in its low two bits, which the
+ * BLOOM_MATCH_NAMES bits of the protocol leave free.
+ */
 static inline enum bloom_reader_state bloom_flow_state(const struct bloom_flow *flow)
 {
 	return READ_ONCE(flow->progress) & ~BLOOM_MATCH_NAMES;
 }
 
+/* Marks @flow as used now. It writes at most once a second, to keep the cache line shared. */
 static inline void bloom_flow_touch(struct bloom_flow *flow, u32 now)
 {
 	if (READ_ONCE(flow->used) != (u16)now)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Reassembles a copy of a fragmented datagram, in the window of a flow of its own. */
 #include "flow.h"
 #include "fragment.h"
 
@@ -12,7 +13,10 @@ static struct bloom_flow_key datagram_key(const struct bloom_packet *packet,
 	};
 }
 
-/* A datagram has no reader, so the reader's @next counts the bytes that have come without a gap. */
+/*
+ * Whether all of the datagram has come, or as much as a window holds. Fragments need no reader, so
+ * the first reader's @next is borrowed to count the bytes that have come without a gap.
+ */
 static bool is_complete(struct bloom_partial *partial)
 {
 	struct bloom_reassembly *reassembly = &partial->reassembly;

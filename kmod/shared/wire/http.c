@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * HTTP/1 requests (RFC 9112). The reader's text is the target and then the host, until the two are
- * reported as a URL. Bodies are skipped by their length, to find the next request. What servers
- * commonly let pass, such as bare line feeds and doubled blanks, passes here.
+ * Parses HTTP/1 requests (RFC 9112). The reader's text collects the target and then the host, and
+ * the two are reported as one URL. Bodies are skipped by their length, to find the next request.
+ * Mistakes that servers commonly accept, such as bare line feeds and doubled blanks, are accepted.
  */
 #include "reader.h"
 
@@ -36,7 +36,7 @@ enum header { HOST, CONTENT_LENGTH, TRANSFER_ENCODING, HEADERS };
 
 static const char headers[HEADERS][20] = { "host:", "content-length:", "transfer-encoding:" };
 
-/* Each of these bytes costs as much as this many more of any other. */
+/* Escapes and slashes take longer to canonicalise, so each adds this much extra weight. */
 static const u8 target_weights[256] = { ['%'] = 7, ['/'] = 7, ['\\'] = 7 };
 
 bool bloom_http_starts(const u8 *data, u32 len, u16 port)
@@ -73,7 +73,10 @@ static u32 word_len(const u8 *data, u32 len)
 	return n;
 }
 
-/* Until its first line has ended, a message may be some other protocol's. */
+/*
+ * Gives up on the message. It counts as unreadable HTTP only after a whole request line, since
+ * until then it may be another protocol.
+ */
 static u32 malformed(struct bloom_reader *reader)
 {
 	bloom_reader_give_up(reader, reader->http.state > VERSION_END);
@@ -112,7 +115,10 @@ static u32 read_method(struct bloom_reader *reader, const u8 *data, u32 len)
 	return n + 1;
 }
 
-/* The weight of a target is what its canonical form will cost, and it is cut by that. */
+/*
+ * Collects the request target. Its weight estimates the cost of canonicalising it: one for each
+ * byte, plus target_weights[]. The rest of a target that reaches BLOOM_MAX_TARGET is skipped.
+ */
 static u32 read_target(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	u32 weight = reader->http.weight, n;
@@ -155,7 +161,7 @@ static u32 read_version(struct bloom_reader *reader, const u8 *data, u32 len)
 	return n + 1;
 }
 
-/* @url may lie in the reader's text, with as much room again at @scratch. */
+/* Canonicalises @url, using the @len bytes at @scratch, and looks it up. */
 static void report_url(struct bloom_reader *reader, const u8 *url, u32 len, u8 *scratch)
 {
 	struct bloom_url parsed __uninitialized;
@@ -169,7 +175,10 @@ static void report_url(struct bloom_reader *reader, const u8 *url, u32 len, u8 *
 	reader->text_len = 0;
 }
 
-/* A request to a proxy has the host in its target, and its Host header does not count. */
+/*
+ * Reads the end of the request line. A request to a proxy has the host in its target, so it is
+ * reported now, and its Host header is ignored.
+ */
 static u32 read_version_end(struct bloom_reader *reader, u8 c)
 {
 	u8 *scratch;
@@ -188,7 +197,10 @@ static u32 read_version_end(struct bloom_reader *reader, u8 c)
 	return 1;
 }
 
-/* Only the first Host header counts, since servers must refuse a request with two. */
+/*
+ * Reports the URL of the Host header and the target. Only the first Host header counts, since
+ * servers must refuse a request with two.
+ */
 static void report_host_and_target(struct bloom_reader *reader)
 {
 	u32 host_len = reader->text_len - reader->http.target_len;
@@ -232,7 +244,7 @@ static u32 read_length(struct bloom_http *http, u8 c)
 	return 1;
 }
 
-/* Returns how much of the body or the chunk is skipped now. */
+/* Skips the body or chunk, at most BLOOM_MAX_SKIP bytes at a time. Returns how many. */
 static u32 skip_body(struct bloom_reader *reader)
 {
 	struct bloom_http *http = &reader->http;
@@ -256,7 +268,7 @@ static u32 end_headers(struct bloom_reader *reader)
 	if (http->framing == SIZED_BODY)
 		return 1 + skip_body(reader);
 	enter(http, CHUNK_SIZE);
-	/* What goes through a tunnel is a connection like any other. */
+	/* After CONNECT the stream may carry any protocol, so it is recognised anew. */
 	if (http->framing == TUNNEL) {
 		reader->protocol = 0;
 		bloom_reader_end_message(reader);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * A QUIC connection's start. The hello is in the client's Initial packets, whose keys derive from
- * the first id that the client chose for the server. That id changes once the server answers, so a
- * flow is known by the id that the client chose for itself.
+ * Tracks the start of QUIC connections. The ClientHello is in the client's Initial packets, whose
+ * keys derive from the first connection id that the client chose for the server. That id changes
+ * once the server answers, so a flow's key has the id that the client chose for itself.
  */
 #include "flow.h"
 #include "quic_packet.h"
@@ -29,7 +29,7 @@ static bool same_cid(const struct bloom_cid *a, const struct bloom_cid *b)
 	return !memcmp(a, b, sizeof(*a));
 }
 
-/* Makes the key of the connection in which the sender has the role @sender. */
+/* Makes the flow key for @datagram, on the assumption that its sender has the role @sender. */
 static void connection_key(struct bloom_flow_key *key, const struct datagram *datagram,
 			   enum bloom_role sender)
 {
@@ -48,7 +48,7 @@ static void path_key(struct bloom_flow_key *key, const struct bloom_packet *pack
 			    bloom_flow_tag(BLOOM_FLOW_QUIC_PATH, packet, 0));
 }
 
-/* Adds the lists of the flow with @key to the related ones. Returns whether that flow exists. */
+/* Adds the lists of the flow with @key to found.related. Returns whether that flow exists. */
 static bool relate_to(struct bloom_dissector *dissector, const struct bloom_flow_key *key, u32 now)
 {
 	struct bloom_flow *flow = bloom_flow_find(dissector->flows, key);
@@ -61,9 +61,10 @@ static bool relate_to(struct bloom_dissector *dissector, const struct bloom_flow
 }
 
 /*
- * A short header does not tell which connection it belongs to, so it goes by its addresses and
- * ports. Those are listed only once a listed connection has been let through, and only until
- * another starts on them: a client may share its port among connections.
+ * Sets the lists that short-header packets on these addresses and ports match; zero clears them. A
+ * short header does not say which connection it belongs to. A client may share a port among
+ * connections, so a path is listed only after a listed connection's handshake was let through, and
+ * only until another connection starts on it.
  */
 static void list_path(const struct datagram *datagram, struct bloom_visit *visit, u64 lists)
 {
@@ -116,7 +117,10 @@ static bool open_with(struct datagram *datagram, const struct bloom_cid *cid, u6
 			   frames);
 }
 
-/* A packet with keys of its own starts the flow anew: after a Retry, or as another connection. */
+/*
+ * Decrypts the datagram's first Initial with the flow's keys, or else with those of its own
+ * destination id. The second case restarts the flow: it follows a Retry, or is a new connection.
+ */
 static bool open_first_packet(struct datagram *datagram, struct bloom_bytes *frames)
 {
 	const struct bloom_cid *destination = &datagram->header.destination;
@@ -196,7 +200,7 @@ static bool read_initial(struct datagram *datagram)
 	bool within_hello = reassembly->first.parser;
 	struct bloom_bytes frames;
 
-	/* A packet that does not open is not counted outside a hello: it may well be a server's. */
+	/* A packet that fails to decrypt counts only within a hello, as it may be a server's. */
 	if (!datagram->header.len || !open_first_packet(datagram, &frames)) {
 		dissector->found.unreadable |= within_hello ? BLOOM_MATCH_QUIC : 0;
 		return false;
@@ -207,12 +211,15 @@ static bool read_initial(struct datagram *datagram)
 		note_ids(datagram, &partial->original);
 		dissector->found.server_waits = within_hello;
 	}
-	/* QUIC has no use for a sequence number here, and a finished flow no room for the id. */
+	/*
+	 * Remember a hash of the original id for repeats_hello(). The id itself is freed with the
+	 * partial, and QUIC has no other use for @since.
+	 */
 	reassembly->since = bloom_flows_hash_cid(dissector->flows, &partial->original);
 	return !within_hello;
 }
 
-/* Whether the hello has been read, and the datagram is addressed as that hello's first one was. */
+/* Whether the hello has been read, and this datagram has the destination id that it had. */
 static bool repeats_hello(const struct datagram *datagram)
 {
 	const struct bloom_reassembly *reassembly = &datagram->visit.partial->reassembly;
@@ -248,7 +255,10 @@ static noinline void read_from_client(struct datagram *datagram)
 	lists = visit->partial->reassembly.listed;
 	bloom_flow_close(visit, visit->flow || starts);
 
-	/* Any other packet is of no use without the Initials, and might be a new connection's. */
+	/*
+	 * Only Initials count as listed. Other packets are useless without them, and might belong
+	 * to a new connection, so they are only related.
+	 */
 	if (initial)
 		found->listed |= lists;
 	else

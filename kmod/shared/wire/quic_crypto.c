@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* HMAC and GCM are built here on SHA-256 and AES, as the kernel's own may sleep to take a key. */
+/*
+ * HKDF and AES-GCM for QUIC's Initial packets. They are built here on SHA-256 and the AES block
+ * cipher, because the kernel's crypto API may sleep to set a key.
+ */
 #include "aesni.h"
 #include "quic_crypto.h"
 
@@ -7,7 +10,7 @@
 #define HASH_BLOCK	64
 #define BLOCK		16
 
-/* Neither @key nor @data is longer than a hash. */
+/* HMAC-SHA256 (RFC 2104), for a @key and @data of at most HASH_LEN bytes each. */
 static void hmac(u8 *mac, const u8 *key, size_t key_len, const u8 *data, size_t len)
 {
 	u8 buffer[HASH_BLOCK + HASH_LEN] = {};
@@ -57,7 +60,7 @@ static void derive_keys(struct bloom_quic_cipher *cipher, u32 version, const str
 	expand(cipher->keys[BLOOM_QUIC_HEADER_KEY], BLOCK, secret, prefix, "hp");
 }
 
-/* GCM's field has its lowest power in the top bit. Multiplies by x^@bits, 1 to 4. */
+/* Multiplies @element by x^@bits, for 1 to 4 bits. GCM's bit order makes that a right shift. */
 static __always_inline void times_x(u64 *element, unsigned int bits)
 {
 	u64 carry = element[1] << (64 - bits);
@@ -157,7 +160,7 @@ static void ghash_blocks(const struct bloom_quic_cipher *cipher, u64 *sum, const
 		ghash_block(cipher, sum, data);
 }
 
-/* The last block is padded with zeroes. */
+/* Adds @len bytes to the GHASH @sum, and pads the last block with zeroes. */
 static void ghash(const struct bloom_quic_cipher *cipher, u64 *sum, const u8 *data, u32 len)
 {
 	u8 last[BLOCK] = {};
@@ -183,7 +186,7 @@ static void make_tag(const struct bloom_quic_cipher *cipher, u8 *tag, const u8 *
 	apply_key_stream(cipher, BLOOM_QUIC_PAYLOAD_KEY, nonce, tag, 1);
 }
 
-/* Encrypts or decrypts. The last block runs into the room of the tag. */
+/* Encrypts or decrypts whole blocks, so it may overwrite the tag that follows the payload. */
 static void crypt_payload(const struct bloom_quic_cipher *cipher, const u8 *nonce, u8 *data,
 			  u32 len)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The protection of Initial packets (RFC 9001, 5; RFC 9369, 3.3). Their keys are no secret, so
- * nothing here needs to take constant time. These functions do not sleep.
+ * nothing here needs to take constant time. These functions do not sleep, and take no lock.
  */
 #ifndef BLOOM_WIRE_QUIC_CRYPTO_H
 #define BLOOM_WIRE_QUIC_CRYPTO_H
@@ -19,9 +19,10 @@ enum bloom_quic_key { BLOOM_QUIC_PAYLOAD_KEY, BLOOM_QUIC_HEADER_KEY, BLOOM_QUIC_
  * @keys: for AES
  * @iv: what each nonce is made from
  * @hash_key: for GHASH
- * @accelerated: whether the CPU's instructions are used, which holds for one calling context
- * @aes: otherwise, the expanded @keys
- * @multiples: otherwise, a table for @hash_key
+ * @accelerated: whether AES-NI is used. That depends on the calling context, so a cipher must be
+ *	used in the context that initialised it.
+ * @aes: the expanded @keys, unless @accelerated
+ * @multiples: a multiplication table for @hash_key, unless @accelerated
  */
 struct bloom_quic_cipher {
 	u8 keys[BLOOM_QUIC_KEYS][16];

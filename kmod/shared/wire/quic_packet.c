@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Reads QUIC's long headers and the frames of an Initial, and writes a CONNECTION_CLOSE. */
 #include "quic_packet.h"
 
 #define LONG_HEADER		0x80
 #define FIXED_BIT		0x40
 #define TWO_BYTE_VARINT		0x4000
 #define CONNECTION_REFUSED	2
-/* No first packet number is higher, so a packet with this one is not taken for a duplicate. */
+/*
+ * The packet number of a close. It is above any that a new connection has used, so that the
+ * receiver does not discard the packet as a duplicate.
+ */
 #define CLOSE_NUMBER		0x7fffffff
 
 enum frame { PADDING, PING, ACK, ACK_ECN, CRYPTO = 6, CONNECTION_CLOSE = 0x1c };

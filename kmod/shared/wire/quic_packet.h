@@ -26,7 +26,7 @@ enum bloom_quic_type {
  * @version: BLOOM_QUIC_V1 or BLOOM_QUIC_V2
  * @type: of the packet
  * @destination: the receiver's connection id
- * @source: the sender's
+ * @source: the sender's connection id
  * @number_at: where the packet number starts
  * @len: of the whole packet, or zero if it does not fit its datagram
  */
@@ -43,8 +43,8 @@ struct bloom_quic_header {
 bool bloom_quic_read_header(struct bloom_quic_header *header, const struct bloom_bytes *bytes);
 
 /*
- * Removes frames from @frames, which lie side by side, up to and with the next CRYPTO frame.
- * Returns 1 with that frame's @data and @offset, 0 at the end, or -1 if a frame is malformed.
+ * Consumes the contiguous bytes @frames up to the end of the next CRYPTO frame. Returns 1 with that
+ * frame's @data and @offset, 0 at the end, or -1 if a frame is malformed.
  */
 int bloom_quic_next_crypto(struct bloom_bytes *frames, struct bloom_bytes *data, u32 *offset);
 

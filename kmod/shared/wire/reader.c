@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Picks the parser for each message of a stream, and gives the parsers their common services. */
 #include "reader.h"
 
 #define SNIFF_BYTES	14
 #define LEAST_ROOM	256
 
-/* Looking up a name costs as much as this many steps of a parser, and one for every few bytes. */
+/* A lookup takes this many steps from the budget, plus one for every BYTES_A_STEP of the host. */
 #define STEPS_A_NAME	32
 #define BYTES_A_STEP	4
 
@@ -40,7 +41,10 @@ u32 bloom_sniff(const struct bloom_bytes *bytes, u16 port)
 	return len ? sniff(bloom_bytes_peek(bytes, 0, spare, len), len, port) : 0;
 }
 
-/* Where a message must start, it need not look like one: it may be cut short, or be rare. */
+/*
+ * Picks the parser for a new message. Its first bytes may be too few to recognise, or be a rare
+ * HTTP method, so the port decides when no parser recognises them.
+ */
 static void begin_message(struct bloom_reader *reader, const u8 *data, u32 len, u16 port)
 {
 	if (reader->protocol & (BLOOM_MATCH_DNS | BLOOM_MATCH_QUIC))
@@ -139,7 +143,7 @@ void bloom_reader_end_message(struct bloom_reader *reader)
 	reader->text_len = 0;
 }
 
-/* The reader goes back to the message's start, since a retransmission there may be readable. */
+/* @next goes back to the message's start, because a retransmission from there may be readable. */
 void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable)
 {
 	if (unreadable)

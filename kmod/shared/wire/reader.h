@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A reader takes a client's bytes in order and hands each message to the parser of its protocol.
- * A parser keeps only its place and the name that it is in the middle of, and reports a name as
- * soon as that is whole. The caller does all locking.
+ * A reader takes a client's bytes in order and hands each message to the parser of its protocol. A
+ * parser keeps only its position and the unfinished name, and reports a name as soon as that is
+ * complete. Readers run during a visit to their flow (flow.h), so under its lock, and never sleep.
  *
  * To add a protocol, write its two functions and add a row to the table in reader.c.
  */
@@ -21,23 +21,23 @@ enum bloom_reader_state {
 };
 
 struct bloom_tls {
-	u32 hello_left;
-	u32 need;
-	u32 value;
-	u16 record_left;
-	u8 record_at;
-	u8 field;
+	u32 hello_left;		/* bytes left in the ClientHello */
+	u32 need;		/* bytes left in the current field */
+	u32 value;		/* the field's last four bytes so far */
+	u16 record_left;	/* bytes left in the current record */
+	u8 record_at;		/* bytes read of the record's header */
+	u8 field;		/* enum field, in tls.c */
 };
 
 struct bloom_http {
-	u64 number;
-	u64 body;
-	u16 target_len;
-	u16 weight;
-	u8 state;
-	u8 matched;
-	u8 header;
-	u8 framing;
+	u64 number;	/* the length being read, or the method's last eight bytes */
+	u64 body;	/* bytes left in the body or chunk */
+	u16 target_len;	/* how much of the reader's text is the target */
+	u16 weight;	/* the target's cost so far; see read_target() */
+	u8 state;	/* enum state, in http.c */
+	u8 matched;	/* bytes read of the current token */
+	u8 header;	/* enum header: the one that this line may be */
+	u8 framing;	/* enum framing */
 };
 
 struct bloom_dns {
@@ -53,16 +53,16 @@ struct bloom_dns {
  * @since: the sequence number from which segments match those lists
  * @start: the sequence number of the stretch's first byte
  * @next: the sequence number of the byte that it waits for
- * @began: where the present message began
+ * @began: the sequence number at which the current message began
  * @state: enum bloom_reader_state
  * @protocol: the enum bloom_packet_match that the connection is known to speak, or zero
- * @parser: the enum bloom_packet_match of the present message, or zero between messages
+ * @parser: the enum bloom_packet_match of the current message, or zero between messages
  * @text_len: the length of @text
  * @text_room: the size of @text
  * @text: the part of a name that has come so far
- * @tls: the place in a ClientHello
- * @http: the place in a request
- * @dns: the place in a query
+ * @tls: the parser's position in a ClientHello
+ * @http: the parser's position in a request
+ * @dns: the parser's position in a query
  */
 struct bloom_reader {
 	struct bloom_reader *ahead;
@@ -88,29 +88,33 @@ struct bloom_reader {
 /* Returns the protocol of the message that @bytes seem to start, or zero. */
 u32 bloom_sniff(const struct bloom_bytes *bytes, u16 port);
 
-/* Takes some of the @len bytes at @reader->next, which were sent to @port, or gives up. */
+/*
+ * Parses some of @data, the stream's bytes from @reader->next on, and advances @reader->next past
+ * them. @port is the server's. If they cannot be read, the reader starts searching.
+ */
 void bloom_reader_feed(struct bloom_reader *reader, const u8 *data, u32 len, u16 port);
 
-/* Frees the text, which the next message would otherwise use again. */
+/* Frees the buffer for names, which is otherwise kept for the next message. */
 void bloom_reader_free_text(struct bloom_reader *reader);
 
-/* What parsers call */
+/* The functions below are for parsers. */
 
 /* Returns room for @len bytes after the text. Without memory it gives up and returns NULL. */
 u8 *bloom_reader_reserve(struct bloom_reader *reader, u32 len);
 bool bloom_reader_append(struct bloom_reader *reader, const u8 *data, u32 len);
 
+/* Looks up a complete name, and adds the lists that have it to @reader->listed. */
 void bloom_reader_report(struct bloom_reader *reader, const u8 *text, size_t len,
 			 const struct bloom_query *query);
 void bloom_reader_end_message(struct bloom_reader *reader);
 
-/* Starts searching. With @unreadable, the message is counted as one that could not be read. */
+/* Abandons the message and searches for the next. With @unreadable, the failure is counted. */
 void bloom_reader_give_up(struct bloom_reader *reader, bool unreadable);
 
 /*
- * The parsers. The first kind of function says whether @data, which may be cut short, starts a
- * message. The second gets the bytes at @reader->next and returns how many it took; that may be
- * more than it got, to skip a body.
+ * Each parser has two functions. The _starts() one says whether @data, which may be cut short,
+ * starts a message. The other gets the bytes at @reader->next and returns how many it consumed; to
+ * skip a body, that may be more than @len.
  */
 bool bloom_tls_starts(const u8 *data, u32 len, u16 port);
 bool bloom_http_starts(const u8 *data, u32 len, u16 port);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Routes each segment to the readers of its stream, and starts, merges and drops those readers. */
 #include "reassembly.h"
 
 #define MAX_READERS	8
@@ -6,8 +7,8 @@
 #define READER_BYTES	96
 
 /*
- * SOCKS and STARTTLS send a few bytes of their own before a request or a hello. A connection that
- * has sent this many in no known protocol is not searched further, as its data may hold anything.
+ * How far to search a stream whose protocol is not known yet. SOCKS and STARTTLS send a few bytes
+ * of their own before a request or a hello. Beyond those, data could hold anything by chance.
  */
 #define MAX_PREAMBLE	2048
 
@@ -26,6 +27,7 @@ static bool is_searching_at(const struct bloom_reader *reader, u32 seq)
 	return reader->protocol || seq - reader->next < MAX_PREAMBLE;
 }
 
+/* Adds the lists @more to *@lists, and keeps in *@since the earlier of their sequence numbers. */
 static void add_lists(u64 *lists, u32 *since, u64 more, u32 more_since)
 {
 	if (more && (!*lists || bloom_seq_before(more_since, *since)))
@@ -42,7 +44,7 @@ static void drop_reader_ahead(struct bloom_reader *reader)
 	bloom_atomic_free(ahead);
 }
 
-/* Moves @reader to the place of the one ahead of it, which it replaces. */
+/* Replaces @reader by the reader ahead of it, and keeps the lists that both have found. */
 static void catch_up(struct bloom_reader *reader)
 {
 	struct bloom_reader *ahead = reader->ahead;
@@ -53,6 +55,7 @@ static void catch_up(struct bloom_reader *reader)
 	bloom_atomic_free(ahead);
 }
 
+/* Stops waiting for the first gap to be filled, and counts what it hid as unreadable. */
 static void give_up_gap(struct bloom_reassembly *reassembly, struct bloom_dissector *dissector)
 {
 	struct bloom_reader *first = &reassembly->first;
@@ -88,7 +91,10 @@ static void feed_segment(struct bloom_reader *reader, const struct segment *segm
 		len = min_t(u32, to - at, room);
 		bloom_reader_feed(reader, data + (at - from), len, segment->port);
 	}
-	/* Earlier segments of the message have passed already, and say nothing without this one. */
+	/*
+	 * Match from this segment on. The message's earlier segments have already passed, and the
+	 * server cannot use them without this one.
+	 */
 	if (!listed && reader->listed && bloom_seq_before(reader->since, segment->seq))
 		reader->since = segment->seq;
 }
@@ -103,12 +109,19 @@ static void feed_window(struct bloom_reader *reader, const struct bloom_window *
 	while ((room = room_ahead(reader)) &&
 	       (len = bloom_window_peek(window, reader->next, &data)))
 		bloom_reader_feed(reader, data, min_t(u32, len, room), segment->port);
-	/* Stored bytes have reached the server, so only this segment can keep their name away. */
+	/*
+	 * The name was in stored bytes, which have already passed. Match this segment, which fills
+	 * the gap before them: without it, the server cannot read them.
+	 */
 	if (!listed && reader->listed)
 		reader->since = segment->seq;
 }
 
-/* Decides about the reader ahead, unless a gap still lies before it. Returns whether it did. */
+/*
+ * When @reader has reached the reader ahead, merges with it if that one began at a message
+ * boundary, and otherwise drops it. Returns false if there is none, or a gap still lies between
+ * them.
+ */
 static bool meet_reader_ahead(struct bloom_reader *reader)
 {
 	struct bloom_reader *ahead = reader->ahead;
@@ -162,7 +175,7 @@ static void read_segment(struct bloom_reassembly *reassembly, const struct segme
 		free_window(reassembly);
 }
 
-/* Reads a late segment from before the first reader's start, as far as that one segment goes. */
+/* Reads a late segment from before the first reader's start, by itself, with a temporary reader. */
 static noinline void read_alone(struct bloom_reassembly *reassembly, const struct segment *segment)
 {
 	struct bloom_reader reader = {
@@ -185,7 +198,10 @@ static unsigned int count_readers(const struct bloom_reader *reader)
 	return count;
 }
 
-/* Gives a segment beyond the place of @reader a reader of its own, if it starts a message. */
+/*
+ * If @segment, which lies beyond @reader's position, starts a message, resumes reading there. It
+ * gets a new reader while @reader still waits for the gap to be filled; otherwise @reader moves.
+ */
 static void resume(struct bloom_reassembly *reassembly, struct bloom_reader *reader,
 		   const struct segment *segment)
 {
@@ -211,7 +227,7 @@ static void resume(struct bloom_reassembly *reassembly, struct bloom_reader *rea
 		give_up_gap(reassembly, segment->dissector);
 }
 
-/* Makes the readers ready for a TCP segment that does not simply continue the only one. */
+/* Prepares the readers for a TCP segment that is out of order, or while there is a gap. */
 static noinline void place_segment(struct bloom_reassembly *reassembly,
 				   const struct segment *segment)
 {
@@ -225,7 +241,10 @@ static noinline void place_segment(struct bloom_reassembly *reassembly,
 		if (first->state != BLOOM_FINISHED && bloom_sniff(segment->bytes, segment->port))
 			read_alone(reassembly, segment);
 	} else if (reader->listed && !bloom_seq_before(reader->since, seq)) {
-		/* TCP repeats its oldest lost segment first, so the gaps before were not losses. */
+		/*
+		 * The client is retransmitting a suspected message. TCP retransmits its oldest lost
+		 * segment first, so the bytes in the earlier gaps did reach the server.
+		 */
 		while (gaps--)
 			give_up_gap(reassembly, segment->dissector);
 	} else if (is_searching_at(reader, seq) ||
@@ -237,13 +256,13 @@ static noinline void place_segment(struct bloom_reassembly *reassembly,
 
 	while (first->ahead && !bloom_seq_before(seq, first->next + BLOOM_WINDOW))
 		give_up_gap(reassembly, segment->dissector);
-	/* A searching reader follows the client, since sequence numbers wrap. */
+	/* Keep a searching reader near the client's position, as sequence numbers wrap. */
 	if (first->state == BLOOM_SEARCHING && (s32)(seq - first->next) > (s32)BLOOM_MAX_SKIP)
 		first->next = seq - BLOOM_MAX_SKIP;
 }
 
 /* Frees a window that has been read, and keeps old sequence numbers near enough to compare. */
-static void forget_the_past(struct bloom_reassembly *reassembly)
+static void discard_old_state(struct bloom_reassembly *reassembly)
 {
 	struct bloom_reader *first = &reassembly->first;
 	u32 oldest = first->next - 2 * BLOOM_MAX_SKIP;
@@ -272,7 +291,7 @@ void bloom_reassembly_tcp(struct bloom_reassembly *reassembly, struct bloom_diss
 		if (reader->ahead || reader->state != BLOOM_READING || reader->next != seq)
 			place_segment(reassembly, &segment);
 		read_segment(reassembly, &segment);
-		forget_the_past(reassembly);
+		discard_old_state(reassembly);
 	}
 	if (reaches(&segment, reassembly->since))
 		dissector->found.listed |= reassembly->listed;

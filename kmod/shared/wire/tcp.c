@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* A TCP connection's life: who its client is, and when it starts and ends (RFC 9293). */
+/* Tracks TCP connections: which end is the client, and when they start and end (RFC 9293). */
 #include "flow.h"
 
 #define TCP_HEADER	20
@@ -9,9 +9,9 @@
 #define ACK		0x10
 #define BOTH_FINS	(BLOOM_FLOW_CLIENT_FIN | BLOOM_FLOW_SERVER_FIN)
 
-/* A handshake whose first byte is this near to a flow's is a repeat of that flow's own. */
+/* A SYN whose sequence number is this near to a flow's start is a retransmission for that flow. */
 #define SAME_START	65536
-/* A listed flow's segments are this near to each other. Others belong to a new connection. */
+/* A segment that is further than this from a listed flow's belongs to a new connection. */
 #define SAME_STREAM	(16U << 20)
 
 struct segment {
@@ -50,7 +50,10 @@ static void open_flow(struct bloom_visit *visit, const struct segment *segment, 
 	bloom_flow_open(visit, segment->dissector, &segment->key, client, segment->packet->now);
 }
 
-/* Starts a flow in the middle of its connection. */
+/*
+ * Starts a flow in the middle of its connection. Naming a protocol lifts the limit on how far the
+ * reader searches; the first message that it finds sets the real one.
+ */
 static void search_from(struct bloom_visit *visit, u32 seq)
 {
 	struct bloom_reader *reader = &visit->partial->reassembly.first;
@@ -67,7 +70,10 @@ static void read_from_client(struct bloom_visit *visit, const struct segment *se
 	u32 distance = segment->seq - reassembly->since;
 	u64 listed;
 
-	/* An iptables match may not be shown the SYN with which the ports are used again. */
+	/*
+	 * Notice by its sequence numbers that a new connection has reused the ports, because an
+	 * iptables match may never be shown the SYN.
+	 */
 	if (reassembly->listed && distance + SAME_STREAM > 3 * SAME_STREAM)
 		search_from(visit, segment->seq);
 	else if (reassembly->listed && (s32)distance > (s32)SAME_STREAM)
@@ -80,15 +86,16 @@ static void read_from_client(struct bloom_visit *visit, const struct segment *se
 		dissector->found.protocol = reassembly->first.protocol;
 	if (!listed && reassembly->listed & ~dissector->once)
 		visit->flags &= ~BLOOM_FLOW_ESTABLISHED;
-	/* A message can no longer be finished after a FIN, unless a gap lies before that. */
+	/* After a FIN with no gap before it, an unfinished message can never be completed. */
 	if (segment->flags & FIN &&
 	    reassembly->first.next == segment->seq + segment->packet->bytes.len)
 		bloom_reassembly_abandon(reassembly);
 }
 
 /*
- * Whether the flow is worth keeping through a long silence. A finished TLS connection has nothing
- * to remember. A listed one has most often been refused, unless its client goes on acknowledging.
+ * Whether the flow gets the long lifetime of an idle connection. A TLS flow whose name has been
+ * read has nothing more to find. A listed connection has usually been blocked, unless its client
+ * goes on sending bare acknowledgements.
  */
 static bool is_established(const struct bloom_visit *visit, const struct segment *segment)
 {
@@ -104,7 +111,10 @@ static bool is_established(const struct bloom_visit *visit, const struct segment
 	       reassembly->first.protocol != BLOOM_MATCH_TLS;
 }
 
-/* A listed flow outlives its connection, since the client may not have had the reset. */
+/*
+ * Applies a segment to its flow, under the lock. A listed flow is kept after its connection ends,
+ * because the client may have missed the reset and may retransmit.
+ */
 static noinline void update_flow(const struct segment *segment, unsigned int client)
 {
 	struct bloom_reassembly *reassembly;
@@ -132,7 +142,7 @@ static noinline void update_flow(const struct segment *segment, unsigned int cli
 	bloom_flow_close(&visit, !over || reassembly->listed);
 }
 
-/* Either half of the handshake tells who the client is, and the number of its first byte. */
+/* Reads a SYN or a SYN-ACK. Either tells which end is the client, and its first sequence number. */
 static noinline void read_handshake(struct segment *segment, const struct bloom_flow *flow)
 {
 	bool from_client = !(segment->flags & ACK);
@@ -140,7 +150,7 @@ static noinline void read_handshake(struct segment *segment, const struct bloom_
 	u32 start = from_client ? segment->seq + 1 : segment->ack;
 	struct bloom_visit visit __uninitialized;
 
-	/* A hook that sees only the server needs a flow only if it would take it for a client. */
+	/* A SYN-ACK starts a flow only if the ports would make the server look like a client. */
 	if (!from_client && !flow && role_by_ports(segment->packet) != BLOOM_ROLE_CLIENT)
 		return;
 	if (flow && (READ_ONCE(flow->flags) & BLOOM_FLOW_CLIENT) != client) {
@@ -158,7 +168,7 @@ static noinline void read_handshake(struct segment *segment, const struct bloom_
 	bloom_flow_close(&visit, true);
 }
 
-/* A connection whose handshake was not seen gets a flow with its client's next message. */
+/* Starts a flow for a connection whose handshake was not seen, at its client's next message. */
 static noinline void pick_up(const struct segment *segment)
 {
 	const struct bloom_packet *packet = segment->packet;
@@ -175,26 +185,26 @@ static noinline void pick_up(const struct segment *segment)
 		segment->dissector->found.unreadable |= protocol;
 }
 
-/* Nearly every segment changes nothing in its flow, and so takes no lock. */
+/* Handles a segment of a known flow. Most segments change nothing, and take no lock. */
 static __always_inline void follow(const struct segment *segment, struct bloom_flow *flow)
 {
 	u8 flags = READ_ONCE(flow->flags);
 	bool from_client = segment->sender == (flags & BLOOM_FLOW_CLIENT);
 	u64 listed = READ_ONCE(flow->listed);
-	bool quiet;
+	bool unchanged;
 
 	if (listed)
-		quiet = !from_client;
+		unchanged = !from_client;
 	else if (bloom_flow_state(flow) == BLOOM_FINISHED)
-		quiet = true;
+		unchanged = true;
 	else
-		quiet = flags & (BLOOM_FLOW_ESTABLISHED | BLOOM_FLOW_CLIENT_FIN) &&
+		unchanged = flags & (BLOOM_FLOW_ESTABLISHED | BLOOM_FLOW_CLIENT_FIN) &&
 			!(from_client && segment->packet->bytes.len);
 
 	/* A reset never matches, so that both ends can always learn that the connection is over. */
 	if (unlikely(listed) && !from_client && !(segment->flags & RST))
 		segment->dissector->found.related |= listed;
-	if (likely(quiet && !(segment->flags & (FIN | RST))))
+	if (likely(unchanged && !(segment->flags & (FIN | RST))))
 		bloom_flow_touch(flow, segment->packet->now);
 	else
 		update_flow(segment, flags & BLOOM_FLOW_CLIENT);

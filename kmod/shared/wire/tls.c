@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The server name in a ClientHello (RFC 8446, 4.1.2; RFC 6066, 3), and the records around it. */
+/* Finds the server name in a ClientHello (RFC 8446, 4.1.2; RFC 6066, 3), in TLS records or bare. */
 #include "reader.h"
 
 #define RECORD_HEADER	5
@@ -8,7 +8,7 @@
 #define MAX_HELLO	(1 << 17)
 #define STEPS_A_FIELD	2	/* of the dissector's budget */
 
-/* In the order of the message. A field is a number, or bytes to skip or to keep. */
+/* The fields of a ClientHello, in order. Each is a number, or bytes to skip or to keep. */
 enum field {
 	START,
 	TYPE,
@@ -36,6 +36,7 @@ bool bloom_tls_starts(const u8 *data, u32 len, u16 port)
 	       (len <= RECORD_HEADER || data[RECORD_HEADER] == CLIENT_HELLO);
 }
 
+/* Starts @field, which has @need bytes. Returns false if it would overrun the ClientHello. */
 static bool expect(struct bloom_tls *tls, enum field field, u32 need)
 {
 	tls->field = field;
@@ -69,12 +70,12 @@ static bool next_field(struct bloom_tls *tls)
 	case SKIP_COMPRESSION:
 		return expect(tls, tls->field + 1, 2);
 	case EXTENSION_HEADER:
-		/* The value is a type, which is zero for the name, and then a length. */
+		/* The value is a type and a length, of 16 bits each. server_name is type 0. */
 		if (tls->value >> 16 || tls->value < 5)
 			return expect(tls, SKIP_EXTENSION, (u16)tls->value);
 		return expect(tls, NAME_HEADER, 5);
 	case NAME_HEADER:
-		/* The last three bytes are a kind of name, which must be zero, and a length. */
+		/* The header ends with the name's type, which must be zero, and its length. */
 		return (tls->value & 0xffffff) <= BLOOM_MAX_HOST &&
 		       expect(tls, NAME, (u16)tls->value);
 	case EXTENSIONS_LENGTH:
@@ -85,7 +86,7 @@ static bool next_field(struct bloom_tls *tls)
 	}
 }
 
-/* A connection has one name, so nothing after it is read. A hello without one has "". */
+/* Reports the name, or "" if the hello has none. A connection has only one, so reading ends. */
 static void finish(struct bloom_reader *reader, const u8 *name, u32 len)
 {
 	const struct bloom_query query = bloom_name_query((const char *)name, len);
@@ -95,7 +96,10 @@ static void finish(struct bloom_reader *reader, const u8 *name, u32 len)
 	reader->state = BLOOM_FINISHED;
 }
 
-/* Until its type has come, a message may be some other protocol's. */
+/*
+ * Gives up on the message. It counts as unreadable TLS only after the type ClientHello, since until
+ * then it may be another protocol.
+ */
 static void malformed(struct bloom_reader *reader)
 {
 	bloom_reader_give_up(reader, reader->tls.field > TYPE);
@@ -109,7 +113,7 @@ static void read_name(struct bloom_reader *reader, const u8 *data, u32 len)
 		finish(reader, reader->text, reader->text_len);
 }
 
-/* Takes what @data has of the present field. */
+/* Consumes the bytes of @data that belong to the current field, and returns how many. */
 static __always_inline u32 read_field(struct bloom_reader *reader, const u8 *data, u32 len)
 {
 	struct bloom_tls *tls = &reader->tls;

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* A buffer for out-of-order bytes, with a bitmap of those that have come. */
 #include "window.h"
 
 #define BLOCK		BLOOM_WINDOW_BLOCK
 #define BLOCK_BYTES	sizeof(((struct bloom_window *)0)->blocks[0])
 #define LEAST_SIZE	2048
 
-/* Returns how many places a window of @size bytes has. */
-static u32 places(u32 size)
+/* Returns how many bytes of the stream fit in a window whose allocation has @size bytes. */
+static u32 capacity(u32 size)
 {
 	return (size - sizeof(struct bloom_window)) / BLOCK_BYTES * BLOCK;
 }
 
-/* Replaces @old, which may be NULL, by a window that starts near @needed and reaches @end. */
+/*
+ * Replaces @old, which may be NULL, by a window that covers the sequence numbers from @needed to
+ * @end, and keeps the old bytes in that range. Without memory, returns NULL and leaves @old alone.
+ */
 static struct bloom_window *move_window(struct bloom_window *old, u32 needed, u32 end)
 {
 	bool keeps = old && bloom_seq_before(needed, old->end);
@@ -21,7 +25,7 @@ static struct bloom_window *move_window(struct bloom_window *old, u32 needed, u3
 	struct bloom_window *window;
 	u32 size = LEAST_SIZE, i;
 
-	while (places(size) < end - base)
+	while (capacity(size) < end - base)
 		size *= 2;
 	window = bloom_atomic_alloc(size);
 	if (!window)
@@ -31,7 +35,7 @@ static struct bloom_window *move_window(struct bloom_window *old, u32 needed, u3
 	window->size = size;
 	if (keeps)
 		memcpy(window->blocks, old->blocks + discarded, kept * BLOCK_BYTES);
-	for (i = kept; i < places(size) / BLOCK; i++)
+	for (i = kept; i < capacity(size) / BLOCK; i++)
 		window->blocks[i].filled = 0;
 	bloom_atomic_free(old);
 	return window;
@@ -46,7 +50,7 @@ bool bloom_window_store(struct bloom_window **slot, u32 needed, u32 seq,
 	if (seq - needed >= BLOOM_WINDOW || !bytes->len)
 		return true;
 	len = min_t(u32, bytes->len, BLOOM_WINDOW - (seq - needed));
-	if (!window || seq + len - window->base > places(window->size)) {
+	if (!window || seq + len - window->base > capacity(window->size)) {
 		window = move_window(window, needed, seq + len);
 		if (!window)
 			return false;

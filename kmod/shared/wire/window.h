@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A window holds copies of bytes that came out of order, each at its place: those of a TCP or
- * QUIC stream, or of a fragmented datagram. A bitmap says which places are filled, so storing costs
- * the same however the bytes are cut or overlap. NULL is an empty window. The caller does all
- * locking, and frees a window with bloom_atomic_free().
+ * A window holds copies of bytes that came out of order, indexed by sequence number: those of a TCP
+ * or QUIC stream, or of a fragmented datagram. A bitmap says which bytes have come, so storing
+ * costs the same however segments are cut or overlap.
+ *
+ * NULL is an empty window. Nothing here sleeps. The caller does all locking, and frees a window
+ * with bloom_atomic_free().
  */
 #ifndef BLOOM_WIRE_WINDOW_H
 #define BLOOM_WIRE_WINDOW_H
@@ -16,11 +18,11 @@
 
 /**
  * struct bloom_window - bytes that came out of order
- * @base: the sequence number of the first place
- * @end: the sequence number after the last filled place
+ * @base: the sequence number of the first byte of @blocks
+ * @end: the sequence number after the last stored byte
  * @size: of this allocation
- * @blocks: the places
- * @blocks.filled: a bit for each place of the block
+ * @blocks: the storage
+ * @blocks.filled: a bit for each byte of the block, set once it is stored
  * @blocks.data: the bytes
  */
 struct bloom_window {
@@ -34,13 +36,14 @@ struct bloom_window {
 };
 
 /*
- * Stores as much of @bytes, which start at @seq, as is within reach of @needed. @needed is not
- * after @seq, and what is before it may be discarded. Returns false if there is no memory.
+ * Stores @bytes, which start at @seq, up to BLOOM_WINDOW bytes beyond @needed. @needed is the first
+ * byte that the caller still needs, and is not after @seq; bytes before it may be discarded.
+ * Returns false if there is no memory.
  */
 bool bloom_window_store(struct bloom_window **window, u32 needed, u32 seq,
 			const struct bloom_bytes *bytes);
 
-/* Returns how many bytes lie side by side from @seq on, up to a block, and points @data at them. */
+/* Points @data at the byte @seq. Returns how many stored bytes follow there within one block. */
 u32 bloom_window_peek(const struct bloom_window *window, u32 seq, const u8 **data);
 
 /* Returns a view of the first @len bytes, all of which must have been stored. */

@@ -8,7 +8,7 @@ enum option : unsigned int {
 	POPUP = 1 << 2,
 	IMPORTANT = 1 << 3,
 	BADFILTER = 1 << 4,
-	NARROWING = 1 << 5,	/* any other: it asks what only a browser knows */
+	NARROWING = 1 << 5,	/* any other option; it depends on what only a browser knows */
 };
 
 static enum option option_of(struct text word)
@@ -45,7 +45,7 @@ static int parse_url(struct kb_parser *parser, struct text url, bool closed, boo
 {
 	struct text stem = url;
 
-	/* The canonical form drops such an end, which would widen the prefix. */
+	/* Canonicalising removes a final "/." or "/..", which would make the prefix match more. */
 	if (!closed && !has_any(url, "?") && (cut_suffix(&stem, "/.") || cut_suffix(&stem, "/..")))
 		return KBLOOM_LINE_UNSUPPORTED;
 	return kb_parse_url(parser, url, closed ? BLOOM_FORM_ADBLOCK_URL : BLOOM_FORM_URL_PREFIX,
@@ -59,7 +59,7 @@ static int parse_pattern(struct kb_parser *parser, struct text pattern, bool exc
 	const char *path, *port;
 	bool closed, starred;
 
-	/* The end of a scheme anchors a name as a single bar does. */
+	/* A pattern must be anchored at the start of the host, by "|", "||" or "://". */
 	if (!skip(&pattern, "|") && !skip(&pattern, "://"))
 		return KBLOOM_LINE_UNSUPPORTED;
 	if (skip(&pattern, "|"))

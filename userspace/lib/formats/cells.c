@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Feeds a table's lines to libcsv, and collects the cells of each row. */
 #include "cells.h"
 
 void kb_row_start(struct kb_row *row, char delimiter)
@@ -21,7 +22,7 @@ static void end_cell(void *text, size_t len, void *context)
 
 	if (row->count == KB_MAX_COLUMNS || (!len && row->delimiter == ' '))
 		return;
-	/* The spare byte gives even an empty first cell an address. */
+	/* Append one byte more, so that the buffer is allocated even for an empty first cell. */
 	to = kb_buffer_append(&row->text, len + 1);
 	if (!to) {
 		row->failed = true;
@@ -38,7 +39,7 @@ static void end_row(int terminator, void *context)
 	row->open = false;
 }
 
-/* In a line where no cell starts with a quote, a quote is only a character. */
+/* Whether a cell of @line starts with a quote. If none does, quotes are ordinary characters. */
 static bool has_quoted_cell(struct text line, char delimiter)
 {
 	const char *quote, *before;
@@ -63,7 +64,9 @@ bool kb_row_split(struct kb_row *row, struct text line)
 		row->count = 0;
 		row->text.size = 0;
 		csv_set_quote(&row->csv, has_quoted_cell(line, row->delimiter) ? '"' : '\0');
-		/* libcsv would end a row at a carriage return, and sees none in a blank line. */
+		/*
+		 * libcsv would end a row at a carriage return, and reports no row for a blank line.
+		 */
 		if (has_any(line, "\r") || !text_len(trim(line)))
 			return false;
 	}

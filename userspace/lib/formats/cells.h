@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Splitting a table's lines into cells, with libcsv. */
+/* Splits a table's lines into cells, with libcsv. A row belongs to one thread. */
 #ifndef KBLOOM_FORMATS_CELLS_H
 #define KBLOOM_FORMATS_CELLS_H
 
@@ -11,7 +11,7 @@
  * struct kb_row - a row; starts zeroed
  * @csv: the parser
  * @delimiter: between cells; a run of blanks counts as one
- * @open: whether a quoted cell goes on in the next line
+ * @open: whether a quoted cell continues on the next line
  * @failed: whether memory ran out
  * @text: holds the cells
  * @ends: where each ends in it
@@ -29,7 +29,7 @@ struct kb_row {
 	struct text cells[KB_MAX_COLUMNS];
 };
 
-/* Drops any row that is open. */
+/* Prepares @row for lines with @delimiter, and drops any unfinished row. */
 void kb_row_start(struct kb_row *row, char delimiter);
 
 /* Reads a row, or the next line of an open one. Returns false if its quotes are misplaced. */

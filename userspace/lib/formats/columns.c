@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Classifies cells and headings, and chooses from them the columns that make a row's entry. */
 #include "columns.h"
 
 static bool is_letter(char c)
@@ -50,6 +51,7 @@ enum kb_cell kb_cell_kind(struct text cell)
 									       KB_CELL_TEXT;
 }
 
+/* The words that are recognised in headings, with the enum kb_heading of each group. */
 static const struct {
 	u16 says;
 	const char *words;
@@ -79,7 +81,7 @@ static const struct {
 	{ KB_SAYS_OTHER, "exclude,excluded,ignore,removed,safe,trusted" },
 };
 
-/* Words part at anything but a letter, and where a capital follows a small letter. */
+/* Takes the next word of @heading. Words end at any non-letter, and at a capital in camelCase. */
 static struct text next_heading_word(struct text *heading)
 {
 	const char *start, *at = heading->at;
@@ -98,7 +100,7 @@ u16 kb_heading_says(struct text heading)
 	u16 says = is_one_of(trim(heading), WORDS("len", "length")) ? KB_SAYS_LENGTH : 0;
 	struct text word;
 
-	/* MISP marks with this the attributes that are meant for detection. */
+	/* In MISP's exports, "to_ids" is true for the attributes that are meant for detection. */
 	if (equals(trim(heading), "to_ids"))
 		return KB_SAYS_BLOCKED;
 	/* A sentence that mentions addresses is no heading. */
@@ -126,7 +128,7 @@ static bool cell_allows(u16 heading, struct text cell)
 
 enum kbloom_line kb_cell_rules_out(u16 heading, struct text cell)
 {
-	/* A file called setup.zip could pass for a host. */
+	/* Skip rows whose type is a file or the like: "setup.zip" would pass for a host name. */
 	if (heading & KB_SAYS_TYPE &&
 	    is_one_of(cell, WORDS("filename", "filepath", "file_name", "mutex",
 				  "Intel::FILE_NAME")))
@@ -145,7 +147,10 @@ struct choice {
 	size_t count;
 };
 
-/* Adds the columns of one of @kinds whose heading says all of @says. Returns how many. */
+/*
+ * Adds to the plan each column whose kind is in the mask @kinds and whose heading has all the bits
+ * @says, but not KB_SAYS_OTHER. Returns how many it added.
+ */
 static size_t pick(const struct choice *choice, u32 kinds, u16 says)
 {
 	struct kb_plan *plan = choice->plan;
@@ -158,13 +163,14 @@ static size_t pick(const struct choice *choice, u32 kinds, u16 says)
 	return plan->count - before;
 }
 
-/* Starts the plan afresh with such columns. */
+/* Like pick(), but empties the plan first. */
 static size_t pick_only(const struct choice *choice, u32 kinds, u16 says)
 {
 	choice->plan->count = 0;
 	return pick(choice, kinds, says);
 }
 
+/* Looks for two columns that make one entry: start and end, host and path, or address and mask. */
 static enum kb_shape find_pair(const struct choice *choice)
 {
 	const struct kb_plan *plan = choice->plan;
@@ -181,7 +187,7 @@ static enum kb_shape find_pair(const struct choice *choice)
 										  KB_AMBIGUOUS;
 	if (pick_only(choice, KIND(ADDRESS), KB_SAYS_LENGTH) == 1 &&
 	    pick(choice, KIND(ADDRESS), 0) == 2 && plan->columns[0] == plan->columns[2]) {
-		/* The mask is the second of two addresses. */
+		/* Two columns look like addresses, and the second one's heading calls it a mask. */
 		pick_only(choice, KIND(ADDRESS), 0);
 		return KB_ADDRESS_AND_LENGTH;
 	}
@@ -191,13 +197,17 @@ static enum kb_shape find_pair(const struct choice *choice)
 	return KB_NO_ENTRY;
 }
 
+/* Chooses among columns of addresses: a single one, or one for IPv4 and one for IPv6. */
 static enum kb_shape find_addresses(const struct choice *choice)
 {
 	const struct kb_plan *plan = choice->plan;
 	size_t names = pick_only(choice, KIND(NAME), KB_SAYS_ENTRY), name = plan->columns[0];
 	size_t all = pick_only(choice, ADDRESSES, 0);
 
-	/* The names may be what is listed, and the addresses only where they are hosted. */
+	/*
+	 * With a column of host names too, the names may be what is listed, and the addresses only
+	 * where they are hosted. The exception is a "hostname" after the address: its reverse DNS.
+	 */
 	if (names > 1 || (names && (name < plan->columns[0] ||
 				    !(choice->columns[name].heading & KB_SAYS_HOSTNAME))))
 		return KB_AMBIGUOUS;
@@ -206,6 +216,7 @@ static enum kb_shape find_addresses(const struct choice *choice)
 	return all == 1 && pick_only(choice, ADDRESSES, KB_SAYS_ENTRY) ? KB_EACH : KB_AMBIGUOUS;
 }
 
+/* Looks for a column that holds whole entries: URLs first, then addresses, then host names. */
 static enum kb_shape find_single(const struct choice *choice)
 {
 	const struct kb_plan *plan = choice->plan;
@@ -217,7 +228,10 @@ static enum kb_shape find_single(const struct choice *choice)
 		return find_addresses(choice);
 	if (!pick_only(choice, KIND(NAME), KB_SAYS_ENTRY))
 		return KB_NO_ENTRY;
-	/* Only one file on the host may be meant, or the name may be a network operator's own. */
+	/*
+	 * A column of paths, files or AS numbers makes the host names ambiguous: the row may list
+	 * only one file on that host, or the name may be that of a network's operator.
+	 */
 	pick(choice, KIND(URL) | KIND(SUBPATH), 0);
 	pick(choice, ~0U, KB_SAYS_FILE);
 	pick(choice, ~0U, KB_SAYS_ASN);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* dnsmasq(8): "address=/a.example/b.example/TARGET", and the same with server and local. */
+/* dnsmasq.conf: "address=/a.example/b.example/TARGET", and the same with server= and local=. */
 #include "format.h"
 
 static bool take_option(struct text *line, bool *is_address)
@@ -33,7 +33,9 @@ int kb_parse_dnsmasq(struct kb_parser *parser, struct text line)
 	target = (struct text){ slash + 1, line.end };
 	line.end = slash;
 
-	/* "#" is the null address for address=, and the usual servers for server=. */
+	/*
+	 * The target "#" blocks in address= (the null address), and allows in server= (as usual).
+	 */
 	blocks = !text_len(target) || (is_address && (equals(target, "#") || kb_is_sink(target)));
 	allows = !is_address && equals(target, "#");
 	if (!blocks && !allows && parser->verbatim)

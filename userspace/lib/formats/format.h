@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A source's format is recognised from its first lines, and that format's reader then gets the
- * whole source. A reader gives every line an outcome, and refuses what has two readings.
+ * The formats of published lists. A source's format is recognised from its first lines, and that
+ * format's read() then gets the whole source. It gives every line an outcome (enum kbloom_line),
+ * and refuses a source that could be read in two ways. All state is in one struct kb_reader, which
+ * one thread uses; there are no locks.
  *
- * To add a format, define its struct kb_format in a file of its own, and list it here and in
- * the table in formats.c.
+ * To add a format, define its struct kb_format in a file of its own, and list it here and in the
+ * table in formats.c.
  */
 #ifndef KBLOOM_FORMATS_FORMAT_H
 #define KBLOOM_FORMATS_FORMAT_H
@@ -20,7 +22,7 @@ constexpr size_t KB_MAX_LINE = 64 << 20;
  * struct kb_sample - the start of a source, valid until its reader consumes any of it
  * @count: how many @lines there are
  * @lines: the first lines that are neither blank nor comments
- * @numbers: their numbers
+ * @numbers: the line number of each
  */
 struct kb_sample {
 	size_t count;
@@ -31,13 +33,13 @@ struct kb_sample {
 /**
  * struct kb_reader - a source being read
  * @source: the source and its options
- * @parser: takes its entries
+ * @parser: takes the source's entries
  * @report: gets the outcomes
  * @buffer: holds @unread
  * @unread: the text that has been fetched and not consumed
  * @ended: whether there is no more to fetch
- * @line: the number of the present line, or zero if a message is about the whole source
- * @sample: its start
+ * @line: the number of the current line, or zero if a message is about the whole source
+ * @sample: the source's first lines
  */
 struct kb_reader {
 	const struct kbloom_source *source;
@@ -65,20 +67,28 @@ struct kb_format {
 extern const struct kb_format kb_adblock, kb_dnsmasq, kb_hosts, kb_ipset, kb_json, kb_mikrotik,
 	kb_nftables, kb_nginx, kb_p2p, kb_plain, kb_rir, kb_rpz, kb_table, kb_tor, kb_unbound;
 
-/* formats.c: the format that the source names, or else seems to be. NULL comes with a message. */
+/*
+ * formats.c: returns the format that the source names or is recognised as; or NULL with a message.
+ */
 const struct kb_format *kb_find_format(const struct kb_reader *reader);
 
-/* reader.c */
+/* reader.c: reads all of @source into @parser, and fills in @report. */
 int kb_read_source(const struct kbloom_source *source, struct kb_parser *parser,
 		   struct kbloom_report *report);
 
 /* Fetches until @size bytes are unread, or all that is left. This moves the unread text. */
 int kb_fetch(struct kb_reader *reader, size_t size);
 
-/* Puts @outcome in the report with its @text. Returns zero, or @outcome if that is an error. */
+/*
+ * Counts @outcome in the report, with @text as an example. A negative @outcome is returned as it
+ * is.
+ */
 int kb_count(struct kb_reader *reader, int outcome, struct text text);
 
-/* Counts the outcome of @parse for each line, unless that is KB_COUNTED. */
+/*
+ * Calls @parse for each line, and counts the outcome that it returns. A @parse that has called
+ * kb_count() itself returns KB_COUNTED.
+ */
 int kb_read_lines(struct kb_reader *reader, int (*parse)(void *context, struct text line),
 		  void *context);
 constexpr int KB_COUNTED = KB_OTHER_FORMAT + 1;
@@ -94,19 +104,22 @@ static inline bool kb_sample_mostly(const struct kb_reader *reader, bool (*test)
 	return 2 * kb_sample_count(reader, test) > reader->sample.count;
 }
 
-/* sets.c: a firewall's saved state may hold sets that block and sets that allow. */
+/*
+ * sets.c: a firewall's saved state may hold sets that block and sets that allow, and does not say
+ * which is which. So at most one set of each address family is loaded, unless --key names more.
+ */
 
 /**
  * struct kb_sets - the sets that have given entries
- * @reader: of the saved state
- * @names: the one set of IPv4 and the one of IPv6
+ * @reader: reads the saved state
+ * @names: the names of the IPv4 set and of the IPv6 set, or empty
  */
 struct kb_sets {
 	struct kb_reader *reader;
 	char names[2][BLOOM_SOURCE_SIZE];
 };
 
-/* Takes @range from the set @name, unless --key picks others. Fails on a family's second set. */
+/* Takes @range from the set @name, unless --key names others. Fails on a family's second set. */
 int kb_take_member(struct kb_sets *sets, struct text name, struct bloom_range range,
 		   bool exception);
 

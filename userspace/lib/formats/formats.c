@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
+/* The table of formats, and the choice of one for a source. */
 #include "format.h"
 
-/* The first that recognises a source reads it, so the least particular come last. */
+/* The first format that recognises a source reads it, so the most general ones come last. */
 static const struct kb_format *const formats[] = {
 	&kb_json,
 	&kb_adblock,

@@ -40,7 +40,10 @@ static int parse_any_address(void *parser, struct text line)
 	return kb_parse_line(parser, line);
 }
 
-/* Only the user can know that a real address is a sinkhole, and says so by naming the format. */
+/*
+ * Normally a line blocks only if its address is a known sinkhole, such as 0.0.0.0. With --format
+ * hosts, the user says that every address in the file is one.
+ */
 static int read_hosts(struct kb_reader *reader)
 {
 	if (reader->source->format)

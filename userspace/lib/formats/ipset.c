@@ -4,7 +4,7 @@
 
 /**
  * struct ipset - a file being read
- * @sets: those that gave entries
+ * @sets: the sets that have given entries
  * @name: the set that was declared last
  * @netmask: the length of the networks that its addresses stand for, or zero
  */
@@ -61,7 +61,10 @@ static int parse_member(struct ipset *ipset, struct text set, struct text rest)
 		else
 			understood = false;
 	}
-	/* A member with a port, an interface or a second address blocks less than its address. */
+	/*
+	 * Skip a member with a port, an interface or a second address: it matches only some of its
+	 * address's traffic.
+	 */
 	if (!understood || !kb_read_range(member, &range))
 		return kb_end_rule(ipset->sets.reader->parser,
 				   has_any(member, ",") ? KBLOOM_LINE_UNSUPPORTED :

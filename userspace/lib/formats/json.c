@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * JSON documents and JSON lines. Entries are the strings in an array under a telling key, and
- * the members of records, which are judged as a table's row is. A record is an object in an
- * array or on a line of its own; other objects describe the document.
+ * JSON documents and JSON lines. Entries are the strings in an array under a key such as "ips" or
+ * "domains", and the members of records, which are chosen as a table's columns are (columns.h). A
+ * record is an object in an array or on a line of its own; other objects describe the document.
  *
- * json-c builds a whole value in memory, so it gets only values that fit in a window. A larger
- * array or object is opened here, and its parts are handed over one by one. Flat records
- * without escapes, which nearly all rows of a feed are, take json-c longer than all else
- * that is done with them, and are skimmed in place.
+ * json-c builds a whole value in memory, so it gets only values that fit in WINDOW bytes. A larger
+ * array or object is opened here, and its parts are handed over one by one. Nearly all records of a
+ * feed are flat and have no escapes. json-c would take most of the load's time on those, so the
+ * skim_ functions read them in place.
  */
 #include <json-c/json.h>
 
@@ -17,7 +17,7 @@ constexpr size_t WINDOW = 16 << 10;
 constexpr int MAX_DEPTH = 32;
 constexpr size_t KEY_SIZE = 48;
 
-/* A key, and what it says: an enum kb_heading. */
+/* A member's key, and what its words say as a mask of enum kb_heading. */
 struct key {
 	char name[KEY_SIZE];
 	u16 says;
@@ -26,13 +26,13 @@ struct key {
 /**
  * struct place - where a value is
  * @key: the nearest key above it; NULL at the top
- * @doubt: a key above it that marks its contents as no blocks, or NULL
- * @arrays: arrays between @key and it
- * @depth: arrays and objects around it
+ * @excluding: NULL, or a key above it that says its contents are not to be blocked, as "allow" does
+ * @arrays: how many arrays lie between @key and it
+ * @depth: how many arrays and objects lie around it
  */
 struct place {
 	const struct key *key;
-	const struct key *doubt;
+	const struct key *excluding;
 	int arrays;
 	int depth;
 };
@@ -44,7 +44,7 @@ struct place {
  * @keys: a cache, since records repeat their keys
  * @first: the key that gave the first entry
  * @first_kind: what that entry was; KB_CELL_EMPTY until then
- * @passed: a key whose value looked like an entry and was not taken
+ * @passed: a key whose value looked like an entry and was not taken, to suggest if none is
  */
 struct json {
 	struct kb_reader *reader;
@@ -88,7 +88,7 @@ static struct key key_of(struct json *json, const char *name)
 static struct place below(const struct json *json, struct place place, const struct key *key)
 {
 	if (key->says & KB_SAYS_OTHER && !names_keys(json))
-		place.doubt = key;
+		place.excluding = key;
 	/* With --key, all that lies below the named key is meant. */
 	if (!names_keys(json) || !place.key || !kb_is_telling(place.key->says))
 		place.key = key;
@@ -127,12 +127,15 @@ static int unclear(const char *key, const char *other)
 		key, other ? " or " : "", other ?: "");
 }
 
-/* Entries of different sorts under different keys are hardly all meant to be blocked. */
+/*
+ * Checks that an entry under @key may be taken. Entries of different kinds under different keys,
+ * such as "ip" and "url", are unlikely to be all meant for blocking, so the user must choose.
+ */
 static int admit(struct json *json, const struct key *key, enum kb_cell kind, struct place place)
 {
 	kind = min_t(int, kind, KB_CELL_ADDRESS);
-	if (place.doubt)
-		return unclear(place.doubt->name, nullptr);
+	if (place.excluding)
+		return unclear(place.excluding->name, nullptr);
 	if (!json->first_kind) {
 		json->first = *key;
 		json->first_kind = kind;
@@ -142,7 +145,7 @@ static int admit(struct json *json, const struct key *key, enum kb_cell kind, st
 	return 0;
 }
 
-/* A scalar that is no member of a record. */
+/* Handles a scalar that is not a member of a record, such as a string in an array. */
 static int visit_scalar(struct json *json, json_object *value, struct place place)
 {
 	static const struct key top = { "", KB_SAYS_ENTRY };
@@ -177,7 +180,7 @@ struct record {
 	char names[KB_MAX_COLUMNS][KEY_SIZE];
 	struct kb_column columns[KB_MAX_COLUMNS];
 	struct text cells[KB_MAX_COLUMNS];
-	const char *list;	/* a telling key that holds an array */
+	const char *list;	/* a key that names entries and holds an array or object, or NULL */
 };
 
 static void start_record(struct record *record)
@@ -207,7 +210,9 @@ static void gather(struct json *json, json_object *object, struct record *record
 	start_record(record);
 	json_object_object_foreach(object, name, value) {
 		key = key_of(json, name);
-		/* Printing a number takes time, and it matters only if its key says something. */
+		/*
+		 * Turning a number into text is slow, so do it only under a key with a known word.
+		 */
 		if (is_container(value))
 			record->list = kb_is_telling(key.says) ? name : record->list;
 		else if (key.says || json_object_is_type(value, json_type_string))
@@ -238,7 +243,7 @@ static bool skim_string(struct text *text, struct text *string)
 	return text_len(*text) && !has_any(*string, "\\");
 }
 
-/* Whole numbers, truth values and null, which is an empty cell. */
+/* Takes a whole number, true, false or null. Null gives an empty @literal. */
 static bool skim_literal(struct text *text, struct text *literal)
 {
 	const char *start = text->at;
@@ -279,7 +284,10 @@ static size_t skim_record(struct json *json, struct text text, struct record *re
 	return skip_mark(&text, '}') ? text.at - start : 0;
 }
 
-/* For a record that gave no entry: returns 1 if it has the key that others gave theirs under. */
+/*
+ * Handles a record with no entry. If it has the key under which other records had theirs, counts it
+ * as unreadable and returns 1. Otherwise returns 0, or an error.
+ */
 static int pass_record(struct json *json, const struct record *record)
 {
 	int err;
@@ -306,7 +314,10 @@ static int refuse_record(const struct record *record)
 	return unclear(names[0], names[1]);
 }
 
-/* Returns 1 if the record's own members settle it, so that what it nests is only detail. */
+/*
+ * Takes the entry of a record. Returns 1 if the record is dealt with, 0 if the arrays and objects
+ * within it must be searched too, or an error.
+ */
 static int judge_record(struct json *json, const struct record *record, struct place place)
 {
 	struct kb_plan plan;
@@ -347,7 +358,7 @@ static bool is_below_named_key(const struct json *json, struct place place)
 	return names_keys(json) && place.key && kb_is_telling(place.key->says);
 }
 
-/* Below a key that the user named, the records are judged as if there were no --key. */
+/* Below the key that --key names, a record's members are chosen as if there were no --key. */
 static int visit_named_record(struct json *json, json_object *object, struct place place)
 {
 	const struct kbloom_source *source = json->reader->source;
@@ -490,7 +501,7 @@ static int read_member(struct json *json, struct place place)
 	ret = expect(json->reader, ":");
 	if (ret < 0)
 		return ret;
-	/* This record's members are not seen side by side, so none can be chosen. */
+	/* This record is too large to be seen whole, so its members cannot be compared. */
 	if (place.arrays && !names_keys(json) && kb_is_telling(key.says) &&
 	    peek(json->reader) == '"')
 		return unclear(key.name, nullptr);
@@ -516,7 +527,10 @@ static int read_container(struct json *json, struct place place)
 	return min_t(int, ret, 0);
 }
 
-/* An object at the top is a record if it is one of several lines, or is flat and no error. */
+/*
+ * Whether an object at the top level is a record: it is one of several, as in JSON lines, or it is
+ * flat and not a server's error message.
+ */
 static bool is_line_record(const struct json *json, json_object *value, size_t size)
 {
 	struct text rest = { json->reader->unread.at + size, json->reader->unread.end };
@@ -598,7 +612,7 @@ static int read_values(struct json *json)
 
 static int read_json(struct kb_reader *reader)
 {
-	/* The second serves visit_named_record(). */
+	/* json[1] has the state for visit_named_record(), which reads keys without --key. */
 	struct json json[2] = { { reader, json_tokener_new_ex(MAX_DEPTH) }, { reader } };
 	int err;
 

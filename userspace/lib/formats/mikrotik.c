@@ -42,7 +42,7 @@ static int parse_line(void *context, struct text line)
 	if (!text_len(command.address))
 		return is_among(*line.at, "/:") || starts_with(line, "remove") ?
 		       KBLOOM_LINE_BLANK : KBLOOM_LINE_UNREADABLE;
-	/* The router would resolve a name, and list its addresses. */
+	/* Host names are skipped too: the router would resolve them and list their addresses. */
 	if (!command.adds || command.disabled || !text_len(command.list) ||
 	    !kb_read_range(command.address, &range))
 		return KBLOOM_LINE_UNSUPPORTED;

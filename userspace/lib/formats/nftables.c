@@ -4,7 +4,7 @@
 
 /**
  * struct nftables - a file being read
- * @sets: those that gave entries
+ * @sets: the sets that have given entries
  * @name: the set that was named last
  * @foreign: whether its type is other than an address
  * @expecting: whether the next brace opens its elements
@@ -64,7 +64,10 @@ static struct text last_word(struct text text)
 	return word;
 }
 
-/* Returns KBLOOM_LINE_BLANK, unless the statement does something with addresses of its own. */
+/*
+ * Notes the set that a statement declares or fills. Returns KBLOOM_LINE_BLANK, unless the statement
+ * has addresses outside any set, as a rule may, or deletes elements.
+ */
 static int parse_statement(struct nftables *nft, struct text statement)
 {
 	struct text word = next_word(&statement);

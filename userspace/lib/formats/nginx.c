@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* nginx's geo and map blocks, which look like plain lists and must not be taken for them. */
+/*
+ * Recognises nginx's geo and map blocks only to refuse them. They look like plain lists, but do not
+ * say which of their values block.
+ */
 #include "format.h"
 
 static bool opens_block(struct text line)

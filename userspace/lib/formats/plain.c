@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* An address, a name or a URL on each line, among any lines of the formats in lines.h. */
+/*
+ * The format "plain": an address, a host name or a URL on each line. Lines of the formats in
+ * entry/lines.h may be mixed in.
+ */
 #include "columns.h"
 
 struct text kb_refang(struct text text, char to[static KB_DEFANGED_SIZE])
@@ -9,7 +12,7 @@ struct text kb_refang(struct text text, char to[static KB_DEFANGED_SIZE])
 
 	if (!has_any(text, "[(") || text_len(text) > KB_DEFANGED_SIZE)
 		return text;
-	/* A live URL may have brackets around its address, and anything in its path. */
+	/* In a URL that was not defanged, brackets around an IPv6 host or in the path must stay. */
 	if (skip(&host, "http://") || skip(&host, "https://"))
 		skip(&host, "[");
 	if (!starts_with(text, "hxxp") && !has_any(next_field(&host, "/?"), "[("))
@@ -28,7 +31,7 @@ struct text kb_refang(struct text text, char to[static KB_DEFANGED_SIZE])
 	return (struct text){ to, at };
 }
 
-/* An adblock list's patterns match anywhere in a URL, which no entry can. */
+/* Whether @line is an adblock pattern that matches anywhere in a URL, which no entry can do. */
 static bool is_pattern(const struct kb_parser *parser, struct text line, bool has_path)
 {
 	if (is_cosmetic(line) || *line.at == '/' ||
@@ -107,7 +110,9 @@ struct text kb_take_url(struct text *line)
 	return trim(url);
 }
 
-/* Takes the entry out of its quotes, or out of the column after its rank. */
+/*
+ * Takes the entry off @line, without its quotes and without a rank such as the 1 in "1,a.example".
+ */
 static struct text take_cell(const struct kb_parser *parser, struct text *line)
 {
 	struct text rest = *line, first = trim(next_field(&rest, ",;\t"));
@@ -127,8 +132,11 @@ static struct text take_cell(const struct kb_parser *parser, struct text *line)
 	return next_field(line, " \t,;");
 }
 
-/* Counts, dates and empty columns say nothing of the entry; after an address, nor do labels. */
-static bool only_describes(struct text columns, bool after_address)
+/*
+ * Whether @columns, which follow an entry, can be ignored. Numbers, dates and empty cells can;
+ * after an address, labels can too. A word such as "allow" cannot.
+ */
+static bool can_ignore(struct text columns, bool after_address)
 {
 	struct text cell;
 	enum kb_cell kind;
@@ -150,14 +158,17 @@ static int parse_entry(struct kb_parser *parser, struct text line, bool exceptio
 	struct bloom_range range;
 
 	if (!text_len(cell) || (text_len(rest) && parser->verbatim) ||
-	    !only_describes(rest, kb_read_range(cell, &range)))
+	    !can_ignore(rest, kb_read_range(cell, &range)))
 		return KBLOOM_LINE_UNREADABLE;
 	if (cell.at != line.at)
 		ret = kb_parse_address(parser, cell, exception);
 	return ret != KB_OTHER_FORMAT ? ret : parse_name_or_url(parser, cell, exception);
 }
 
-/* A dump's entries have been judged once, and are read as they were written. */
+/*
+ * Reads the special comments of "blocklist dump". A dump's entries were checked when they were
+ * first loaded, so they are now taken exactly as written.
+ */
 static void read_dump_comment(struct kb_parser *parser, struct text line)
 {
 	u64 rank;
@@ -241,7 +252,9 @@ static noinline int parse_other(struct kb_parser *parser, struct text line, bool
 	return ret != KB_OTHER_FORMAT ? ret : parse_entry(parser, line, exception);
 }
 
-/* Returns the end of the name in lower case that @line starts with, as most lines do. */
+/*
+ * Returns the end of the lower-case host name at the start of @line: the fast path for most lines.
+ */
 static const char *skip_name(struct text line)
 {
 	if ((u8)(*line.at - 'a') >= 26)
@@ -268,7 +281,7 @@ static noinline int parse_any(struct kb_parser *parser, struct text line)
 	bool exception;
 	int ret;
 
-	/* Files that were joined have a byte order mark in the middle. */
+	/* Files that were concatenated may have a byte order mark at the start of any line. */
 	if (text_len(line) && (u8)*line.at == 0xef)
 		skip(&line, "\xef\xbb\xbf");
 	start = line.at;
@@ -296,7 +309,10 @@ int kb_parse_line(struct kb_parser *parser, struct text line)
 {
 	int ret = KB_OTHER_FORMAT;
 
-	/* A line between two digits needs no trimming, and is nearly always an address. */
+	/*
+	 * A line that starts and ends with a digit needs no trimming, and is nearly always an
+	 * address.
+	 */
 	if (text_len(line) && bloom_is_digit(*line.at) && bloom_is_digit(line.end[-1]))
 		ret = kb_parse_address(parser, line, false);
 	return ret != KB_OTHER_FORMAT ? ret : parse_any(parser, line);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Fetching a source's text, sampling it, and reporting on its lines. */
+/* Fetches a source's text, samples its first lines, and counts what becomes of each line. */
 #include "format.h"
 
 constexpr size_t CHUNK = 256 << 10;
@@ -30,7 +30,7 @@ int kb_fetch(struct kb_reader *reader, size_t size)
 	return 0;
 }
 
-/* The text is a stranger's, so no control character of it reaches the terminal. */
+/* Copies untrusted @text without control characters, which could act on the user's terminal. */
 static char *put_visible(char *to, struct text text)
 {
 	for (; text.at < text.end; text.at++)
@@ -40,6 +40,7 @@ static char *put_visible(char *to, struct text text)
 	return to;
 }
 
+/* Keeps the start of @text in the report, as an example of @outcome. */
 static noinline void show(struct kb_reader *reader, int outcome, struct text text)
 {
 	struct kbloom_outcome *lines = &reader->report->outcomes[outcome];
@@ -139,7 +140,7 @@ static void take_sample(struct kb_reader *reader)
 
 	for (number = 1; text_len(rest) && sample->count < KB_SAMPLE_LINES; number++) {
 		line = next_field(&rest, "\n");
-		/* The last line may be cut short, and then serves only if there is no other. */
+		/* The buffer may end within the last line, so use that only if it is the first. */
 		if (line.end == rest.end && !reader->ended && sample->count)
 			break;
 		if (is_comment(trim(line)))

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Response policy zones: a zone file (RFC 1035) whose owners are listed names and its own name. */
+/*
+ * DNS response policy zones (RPZ). This is a zone file (RFC 1035) in which each record's owner is a
+ * listed name followed by the zone's own name.
+ */
 #include "format.h"
 
-/* "[OWNER] [TTL] [IN] TYPE DATA". Without an owner, a record has the last one's. */
+/* A record is "[OWNER] [TTL] [IN] TYPE DATA". Without an owner, it has the previous record's. */
 struct record {
 	struct text owner;
 	struct text type;
@@ -112,7 +115,9 @@ static int parse_policy(struct kb_parser *parser, const struct record *record, b
 
 	if (!cut_apex(&parser->zone, &name))
 		return KBLOOM_LINE_UNSUPPORTED;
-	/* An alias for the name itself is the older spelling of rpz-passthru. */
+	/*
+	 * A CNAME that points to the name itself is the older spelling of rpz-passthru, and allows.
+	 */
 	if (alias && (equals(target, "rpz-passthru.") ||
 		      (text_len(target) == text_len(name) + 1 && target.end[-1] == '.' &&
 		       text_len(name) && !strncasecmp(target.at, name.at, text_len(name)))))
@@ -124,7 +129,10 @@ static int parse_policy(struct kb_parser *parser, const struct record *record, b
 	return kb_end_rule(parser, parse_trigger(parser, name, exception), exception);
 }
 
-/* Outside a zone file, only the numbers of an SOA record are known to belong to it. */
+/*
+ * Whether @line continues a record whose parenthesis is open. In a mixed file, only the numbers of
+ * an SOA record are taken for that.
+ */
 static bool continues_record(const struct kb_zone *zone, struct text line)
 {
 	if (!zone->in_parentheses || holds(line, "CNAME"))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Chooses among the named sets of an ipset, nftables or RouterOS file. */
 #include "format.h"
 
 int kb_take_member(struct kb_sets *sets, struct text name, struct bloom_range range, bool exception)

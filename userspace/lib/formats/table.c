@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Delimited tables: finding the delimiter, the header and the columns, and reading the rows. */
+/*
+ * CSV and other delimited tables: finds the delimiter, the header and the columns, and reads rows.
+ */
 #include "cells.h"
 
 /* The header is among this many of the first rows, or of the comments before them. */
@@ -9,7 +11,7 @@ constexpr u64 MAX_ROW_LINES = 1000;
 /**
  * struct table - a table being read
  * @reader: of its source
- * @row: the present row
+ * @row: the current row
  * @first_row: the index in the sample of the first row of data
  * @first_line: the number of that line
  * @header: the line of headings, or an empty one
@@ -17,7 +19,7 @@ constexpr u64 MAX_ROW_LINES = 1000;
  * @width: the number of columns
  * @columns: what each holds
  * @plan: how a row gives entries
- * @row_lines: lines in the present row
+ * @row_lines: how many lines the current row has so far
  */
 struct table {
 	const struct kb_reader *reader;
@@ -161,7 +163,10 @@ static void find_header(struct table *table)
 		return;
 	find_commented_header(table);
 
-	/* Headings that tell nothing are still headings, and make the table no plain list. */
+	/*
+	 * A row just above the data, with as many cells, is a header even if none of its words is
+	 * known. The source is then a table, and not a plain list.
+	 */
 	if (table->first_row && !table->commented &&
 	    split(table, sample->lines[table->first_row - 1]) && table->row.count == table->width &&
 	    text_len(table->row.cells[1])) {
@@ -174,7 +179,11 @@ static void find_header(struct table *table)
 	for (size_t nth = (table)->first_row; nth < (table)->reader->sample.count; nth++)	\
 		if (split(table, (table)->reader->sample.lines[nth]))
 
-/* A column of entries may have a few gaps, and one of text a few cells that look like entries. */
+/*
+ * Returns a column's kind from the @counts of its cells' kinds. Entries must be the majority, since
+ * a column of text may have a few cells that look like them; under a heading such as "ip", one
+ * entry is enough.
+ */
 static enum kb_cell kind_of_column(const u16 counts[static KB_CELL_KINDS], u16 heading)
 {
 	size_t others = counts[KB_CELL_NUMBER] + counts[KB_CELL_TEXT] + counts[KB_CELL_SUBPATH] +
@@ -216,7 +225,10 @@ static void describe_columns(struct table *table)
 		columns[i].kind = kind_of_column(counts[i], columns[i].heading);
 }
 
-/* Whether two columns read as ranges: none runs backwards, and most are whole blocks. */
+/*
+ * Whether two columns of addresses can be the starts and ends of ranges: none runs backwards and,
+ * with @must_align, most are single addresses or cover whole blocks of four.
+ */
 static bool holds_ranges(struct table *table, size_t start, size_t end, bool must_align)
 {
 	struct bloom_range first, last;
@@ -235,7 +247,10 @@ static bool holds_ranges(struct table *table, size_t start, size_t end, bool mus
 	return !must_align || 2 * aligned > rows;
 }
 
-/* Whether the numbers in @column fit as the sizes of networks, or else as their prefix lengths. */
+/*
+ * Whether the numbers in @column make networks of the addresses in the column @address: as sizes
+ * with @as_sizes, and otherwise as prefix lengths. Every address must be aligned to its network.
+ */
 static bool holds_extents(struct table *table, size_t address, size_t column, bool as_sizes)
 {
 	struct bloom_range range;
@@ -258,7 +273,7 @@ static bool holds_extents(struct table *table, size_t address, size_t column, bo
 	return wide;
 }
 
-/* Whether some column of numbers could turn each address into a network, and is no mere count. */
+/* Whether any column of numbers could be the size or the prefix length of each address. */
 static bool may_be_networks(struct table *table, size_t address)
 {
 	for (size_t i = 0; i < table->width; i++)
@@ -279,16 +294,19 @@ static size_t count_kinds(const struct table *table, size_t from, enum kb_cell l
 	return count;
 }
 
-/* Without headings, only ranks and dates may come before the entry, and no rival after it. */
+/*
+ * Plans a table that has no header. The entry is in the first column that is not a number or a
+ * date, and no later column may look like an entry too.
+ */
 static enum kb_shape plan_without_header(struct table *table)
 {
 	const struct kb_column *columns = table->columns;
-	size_t first = 0, rivals, texts;
+	size_t first = 0, candidates, texts;
 
 	while (first + 2 < KB_MAX_COLUMNS && columns[first].kind <= KB_CELL_NUMBER)
 		first++;
 	table->plan = (struct kb_plan){ .count = 1, .columns = { first, first + 1 } };
-	rivals = count_kinds(table, first + 1, KB_CELL_PATH, KB_CELL_NETWORK);
+	candidates = count_kinds(table, first + 1, KB_CELL_PATH, KB_CELL_NETWORK);
 	texts = count_kinds(table, first + 1, KB_CELL_TEXT, KB_CELL_SUBPATH);
 
 	switch (columns[first].kind) {
@@ -296,16 +314,19 @@ static enum kb_shape plan_without_header(struct table *table)
 		if (columns[first + 1].kind == KB_CELL_ADDRESS &&
 		    holds_ranges(table, first, first + 1, true))
 			return KB_START_AND_END;
-		/* A URL after an address is a reference, but a name may be that of a hosts file. */
-		rivals -= count_kinds(table, first + 1, KB_CELL_URL, KB_CELL_URL);
-		return rivals ? KB_AMBIGUOUS : KB_EACH;
+		/*
+		 * A URL after an address is only a reference, but a name may make this a hosts
+		 * file.
+		 */
+		candidates -= count_kinds(table, first + 1, KB_CELL_URL, KB_CELL_URL);
+		return candidates ? KB_AMBIGUOUS : KB_EACH;
 	case KB_CELL_NETWORK:
 		return count_kinds(table, first + 1, KB_CELL_ADDRESS, KB_CELL_NETWORK) ?
 		       KB_AMBIGUOUS : KB_EACH;
 	case KB_CELL_NAME:
-		if (rivals == 1 && columns[first + 1].kind == KB_CELL_PATH)
+		if (candidates == 1 && columns[first + 1].kind == KB_CELL_PATH)
 			return KB_HOST_AND_PATH;
-		return rivals || texts ? KB_AMBIGUOUS : KB_EACH;
+		return candidates || texts ? KB_AMBIGUOUS : KB_EACH;
 	case KB_CELL_URL:
 		/* The delimiter may be part of the URL, unless it is a tab or quotes say so. */
 		if (table->row.delimiter != '\t' && first + 1 < table->width &&
@@ -318,6 +339,7 @@ static enum kb_shape plan_without_header(struct table *table)
 	}
 }
 
+/* Plans a table whose columns the user has chosen, with --column or --field. */
 static void plan_named(struct table *table)
 {
 	const struct kbloom_source *source = table->reader->source;
@@ -345,8 +367,8 @@ static void plan_named(struct table *table)
 		plan->shape = KB_START_AND_END;
 }
 
-/* Finds out all about the table from the sample. Returns how many rows of data that has. */
-static size_t survey(struct table *table)
+/* Finds the delimiter, the header and the plan from the sample. Returns its rows of data. */
+static size_t analyse(struct table *table)
 {
 	struct kb_plan *plan = &table->plan;
 	size_t rows = find_delimiter(table);
@@ -387,7 +409,7 @@ static bool is_range_line(struct text line)
 	return has_any(line, "-") && kb_read_range(line, &range);
 }
 
-/* Whether the plain reader knows such lines, which is then as right and quicker. */
+/* Whether the format "plain" would give the same entries for these lines; it is faster. */
 static bool is_plain(struct table *table, size_t rows)
 {
 	const struct kb_reader *reader = table->reader;
@@ -405,7 +427,7 @@ static bool is_plain(struct table *table, size_t rows)
 		return false;
 	if (first == KB_CELL_URL)
 		return rows == 1 || kb_sample_mostly(reader, has_dated_url);
-	/* Many networks on a line. */
+	/* Several networks on each line are a plain list, and not columns. */
 	return addresses == table->width && (first == KB_CELL_NETWORK || addresses > 2) &&
 	       is_among(table->row.delimiter, " \t,");
 }
@@ -418,7 +440,7 @@ static bool recognise(const struct kb_reader *reader)
 
 	if (!reader->sample.count || starts_with(trim(reader->sample.lines[0]), "<"))
 		return false;
-	rows = survey(&table);
+	rows = analyse(&table);
 	lines = reader->sample.count - table.first_row;
 	if (reader->source->columns && table.plan.shape != KB_NO_ENTRY)
 		is_table = true;
@@ -457,7 +479,7 @@ static int take_row(struct table *table)
 	enum kbloom_line outcome;
 	size_t i;
 
-	/* A delimiter that was not quoted has cut the URL short. */
+	/* A row with extra cells has an unquoted delimiter, which may have cut its URL short. */
 	if (row->count > table->width && text_len(row->cells[row->count - 1]) &&
 	    (table->plan.shape == KB_HOST_AND_PATH ||
 	     kb_cell_kind(row->cells[table->plan.columns[0]]) == KB_CELL_URL))
@@ -499,7 +521,7 @@ static int read_table(struct kb_reader *reader)
 	struct table table = { .reader = reader, .header = text_of("") };
 	int err;
 
-	survey(&table);
+	analyse(&table);
 	if (table.plan.shape <= KB_AMBIGUOUS) {
 		err = refuse(&table);
 	} else {

@@ -10,7 +10,10 @@ static struct text take_name(struct text *text)
 	return name;
 }
 
-/* A redirect zone blocks unless its data turns out to be a real address, which cancels it. */
+/*
+ * Returns the id of the rule for the redirect zone @name. Such a zone blocks, unless later
+ * local-data gives it a real address, which cancels the rule by this id.
+ */
 static u64 redirect_rule(const struct kb_parser *parser, struct text name)
 {
 	u64 rule = parser->file;
@@ -35,7 +38,7 @@ static int parse_zone(struct kb_parser *parser, struct text rest)
 	return kb_end_rule(parser, kb_parse_name(parser, name, BLOOM_FORM_DOMAIN, allows), allows);
 }
 
-/* "NAME [TTL] [IN] TYPE DATA" */
+/* Reads the value of local-data: "NAME [TTL] [IN] TYPE DATA". */
 static int parse_data(struct kb_parser *parser, struct text record)
 {
 	struct text name, type;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* From an IP packet to its transport protocol (RFC 791, RFC 8200). */
+/*
+ * The dissector's first stage: reads the IP and UDP headers, and passes the payload to tcp.c,
+ * quic.c or dns.c (RFC 791, RFC 8200, RFC 768).
+ */
 #include "fragment.h"
 
 #define IPV4_HEADER	20
@@ -8,13 +11,18 @@
 #define EXTENSION	8	/* the least size of an IPv6 extension header */
 
 /*
- * One small packet can complete many kilobytes that were stored before it, so the parsing that it
- * causes has a budget. The unit is a step of a parser. No real client's messages come near it.
+ * Each packet has a budget for the parsing that it may cause, because one small packet can fill a
+ * gap and so release many kilobytes that were stored before it. The unit is one step of a parser.
+ * No real client's messages come near the budget.
  */
 #define LEAST_BUDGET	3000
 #define BUDGET_A_BYTE	2
 
-/* Removes a frame's padding. Offloading leaves a length of zero, which stands for all the bytes. */
+/*
+ * Cuts @bytes to @len, the length in the IP header, which removes the link layer's padding.
+ * Segmentation offload may leave that length zero, which means all the bytes. Returns false if the
+ * packet is shorter than @len.
+ */
 static __always_inline bool trim_to_length(struct bloom_bytes *bytes, u32 len)
 {
 	if (unlikely(len > bytes->len))
@@ -56,7 +64,10 @@ static bool is_fragment(const struct bloom_fragment *fragment)
 	return fragment->offset || fragment->more;
 }
 
-/* Stops after the header of a fragment, since what follows it may be cut anywhere. */
+/*
+ * Removes IPv6 extension headers. It stops after a fragment header, because the headers that follow
+ * may be split between fragments.
+ */
 static bool pull_extensions(struct bloom_packet *packet, struct bloom_fragment *fragment)
 {
 	u8 spare[EXTENSION] __uninitialized;
@@ -104,6 +115,7 @@ static __always_inline void dissect_datagram(struct bloom_dissector *dissector,
 		bloom_dissect_quic(dissector, packet);
 }
 
+/* Offloading (GRO or GSO) has joined several UDP datagrams, which are read one by one. */
 static noinline void dissect_joined_datagrams(struct bloom_dissector *dissector,
 					      struct bloom_packet *packet)
 {
@@ -145,7 +157,10 @@ static __always_inline void dissect_payload(struct bloom_dissector *dissector,
 		dissect_udp(dissector, packet);
 }
 
-/* The fragment that completes a datagram stands for all of it. */
+/*
+ * Stores a fragment. If it completes its datagram, the datagram is dissected, and this fragment
+ * gets the findings: dropping it is enough to keep the datagram from its receiver.
+ */
 static noinline void dissect_fragment(struct bloom_dissector *dissector,
 				      const struct bloom_packet *packet,
 				      const struct bloom_fragment *fragment)
@@ -161,7 +176,7 @@ static noinline void dissect_fragment(struct bloom_dissector *dissector,
 	if (!datagram)
 		return;
 
-	/* No other caller will see the whole datagram, so it is looked up for them too. */
+	/* The datagram is reassembled only once, so look its names up in every rule's lists. */
 	dissector->wanted = U64_MAX;
 	if (!whole.ipv6 || (pull_extensions(&whole, &nested) && !is_fragment(&nested)))
 		dissect_payload(dissector, &whole);
