@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops the module's parts, and chooses the vector instructions. */
 #include <linux/module.h>
 
 #include "chardev/chardev.h"
@@ -20,7 +21,7 @@ static enum bloom_simd __init widest_vectors(void)
 #ifdef CONFIG_X86_64
 	if (!boot_cpu_has(X86_FEATURE_AVX2) || !bloom_has_avx_state())
 		return BLOOM_SIMD_NONE;
-	/* Those without VBMI2 slow the whole core down for 512-bit multiplies. */
+	/* CPUs from before VBMI2 lower their clock for 512-bit multiplies, so they get AVX2. */
 	if (boot_cpu_has(X86_FEATURE_AVX512DQ) && boot_cpu_has(X86_FEATURE_AVX512BW) &&
 	    boot_cpu_has(X86_FEATURE_AVX512VL) && boot_cpu_has(X86_FEATURE_AVX512_VBMI2) &&
 	    bloom_has_zmm_state())

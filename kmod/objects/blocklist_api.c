@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The blocklist calls of <linux/bloom.h>. A struct bloom_blocklist is a handle by another name. */
+/* The blocklist calls of <linux/bloom.h>. A struct bloom_blocklist is a struct bloom, cast. */
 #include <linux/bloom.h>
 #include <linux/export.h>
 #include <linux/in6.h>

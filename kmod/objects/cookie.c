@@ -18,11 +18,14 @@ static int get_cookie(char *buffer, const struct kernel_param *param)
 	const struct net *net = current->nsproxy->net_ns;
 	static siphash_key_t key;
 
-	/* The initial namespace keeps its number when the module is loaded again. */
+	/* A constant, so that it stays the same when the module is loaded again. */
 	if (net_eq(net, &init_net))
 		return sprintf(buffer, "1\n");
 
-	/* The mix is random and secret, so it is hashed. The parameters' lock guards the key. */
+	/*
+	 * net_hash_mix() identifies the namespace but must stay secret, so show a keyed hash of it.
+	 * The lock of the module's parameters guards the key.
+	 */
 	if (siphash_key_is_zero(&key))
 		get_random_bytes(&key, sizeof(key));
 	return sprintf(buffer, "%llu\n", siphash_2u32(net_hash_mix(net), net->ns.inum, &key));

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates and frees handles, and replaces their bodies under RCU. */
 #include <linux/sizes.h>
 
 #include "handle.h"
@@ -7,7 +8,7 @@
 /* Held to change any handle's body. */
 static DEFINE_MUTEX(body_mutex);
 
-/* Roughly what a handle, its sysfs files and its body's bookkeeping take. */
+/* What each handle is charged: roughly the size of itself, its counters and its sysfs files. */
 static u64 overhead(void)
 {
 	return SZ_8K + num_possible_cpus() * 128;
@@ -88,7 +89,7 @@ struct bloom_charge bloom_handle_charge(struct bloom *bloom)
 	struct bloom_charge charge = { .budget = bloom->budget };
 
 	rcu_read_lock();
-	/* Growth meanwhile only makes the credit too small. */
+	/* The body may grow meanwhile, which is harmless: the credit is then only too small. */
 	charge.credit = data_race(rcu_dereference(bloom->body)->res.bytes);
 	rcu_read_unlock();
 	return charge;
@@ -131,7 +132,10 @@ int bloom_handle_swap(struct bloom *a, struct bloom *b)
 	exchange(b, exchange(a, body_locked(b)));
 	mutex_unlock(&body_mutex);
 
-	/* Now each body's readers came through its new handle, which may free it. */
+	/*
+	 * Wait for readers that found a body through its old handle. After that, its new handle may
+	 * be destroyed and free it.
+	 */
 	synchronize_rcu();
 	return 0;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commonest lookups, counted, for callers that are within RCU already. */
+/*
+ * The most frequent lookups in a handle, inline, with its counters. They work in any context and
+ * take no lock; the caller holds the RCU read lock, or has bottom halves off.
+ */
 #ifndef BLOOM_OBJECTS_LOOKUP_H
 #define BLOOM_OBJECTS_LOOKUP_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds each network namespace's objects by name and by id, and creates and destroys them. */
 #include <linux/rhashtable.h>
 #include <linux/xarray.h>
 #include <net/net_namespace.h>
@@ -12,9 +13,9 @@
  * struct registry - one namespace's handles
  * @mutex: held to change the tables, which readers search under RCU
  * @names: the handles by name
- * @ids: and by id, which is the order of their creation
+ * @ids: the handles by id, which is the order of their creation
  * @last_id: the highest id so far
- * @budget: pays for them
+ * @budget: the namespace's memory cap
  */
 struct registry {
 	struct mutex mutex;
@@ -50,24 +51,24 @@ static unsigned int registry_id __read_mostly;
 struct bloom __rcu *bloom_id_cache[BLOOM_ID_CACHE_SIZE] __read_mostly;
 static DEFINE_SPINLOCK(id_cache_lock);
 
-/* The initial namespace may take a place from any other. */
+/* Caches @bloom if its slot is free. The initial namespace's objects displace any other's. */
 static void id_cache_add(struct bloom *bloom)
 {
-	struct bloom __rcu **place = bloom_id_cache_slot(bloom->net, bloom->id);
+	struct bloom __rcu **slot = bloom_id_cache_slot(bloom->net, bloom->id);
 
 	spin_lock(&id_cache_lock);
-	if (!rcu_access_pointer(*place) || net_eq(bloom->net, &init_net))
-		rcu_assign_pointer(*place, bloom);
+	if (!rcu_access_pointer(*slot) || net_eq(bloom->net, &init_net))
+		rcu_assign_pointer(*slot, bloom);
 	spin_unlock(&id_cache_lock);
 }
 
 static void id_cache_remove(struct bloom *bloom)
 {
-	struct bloom __rcu **place = bloom_id_cache_slot(bloom->net, bloom->id);
+	struct bloom __rcu **slot = bloom_id_cache_slot(bloom->net, bloom->id);
 
 	spin_lock(&id_cache_lock);
-	if (rcu_access_pointer(*place) == bloom)
-		RCU_INIT_POINTER(*place, NULL);
+	if (rcu_access_pointer(*slot) == bloom)
+		RCU_INIT_POINTER(*slot, NULL);
 	spin_unlock(&id_cache_lock);
 }
 
@@ -137,7 +138,7 @@ struct bloom *bloom_registry_pin(struct net *net, const char *name,
 	return bloom;
 }
 
-/* The name comes last: once it can be found, nothing may fail. */
+/* Registers @bloom. The hash table comes last: once readers can find it, nothing may fail. */
 static int link_handle(struct registry *registry, struct bloom *bloom)
 {
 	int err;
@@ -164,7 +165,7 @@ release_id:
 	return err;
 }
 
-static void unlink_name(struct registry *registry, struct bloom *bloom)
+static void unlink_handle(struct registry *registry, struct bloom *bloom)
 {
 	WRITE_ONCE(bloom->destroyed, true);
 	id_cache_remove(bloom);
@@ -172,7 +173,7 @@ static void unlink_name(struct registry *registry, struct bloom *bloom)
 	bloom_sysfs_remove(bloom);
 }
 
-static int create_name(struct net *net, const char *name, struct bloom_body *body)
+static int create_object(struct net *net, const char *name, struct bloom_body *body)
 {
 	struct bloom *bloom = bloom_handle_create(body);
 	int err;
@@ -197,7 +198,7 @@ int bloom_registry_publish(struct net *net, const char *name, struct bloom_body 
 	mutex_lock(&registry->mutex);
 	bloom = bloom_registry_find_rcu(net, name, NULL);
 	if (bloom == ERR_PTR(-ENOENT)) {
-		err = create_name(net, name, body);
+		err = create_object(net, name, body);
 	} else if (!IS_ERR(bloom) && mode != BLOOM_LOAD_CREATE) {
 		err = bloom_handle_replace(bloom, body, mode, 0);
 	} else {
@@ -221,7 +222,7 @@ int bloom_registry_destroy(struct net *net, const char *name)
 		err = -EBUSY;
 	if (!err) {
 		xa_erase(&registry->ids, bloom->id);
-		unlink_name(registry, bloom);
+		unlink_handle(registry, bloom);
 	}
 	mutex_unlock(&registry->mutex);
 	if (!err)
@@ -245,7 +246,7 @@ static int __net_init registry_net_init(struct net *net)
 	return err;
 }
 
-/* The core waits for a grace period between this and registry_net_exit(). */
+/* The network stack waits for an RCU grace period between this and registry_net_exit(). */
 static void __net_exit registry_net_pre_exit(struct net *net)
 {
 	struct registry *registry = registry_of(net);
@@ -253,7 +254,7 @@ static void __net_exit registry_net_pre_exit(struct net *net)
 	unsigned long id;
 
 	xa_for_each(&registry->ids, id, bloom) {
-		unlink_name(registry, bloom);
+		unlink_handle(registry, bloom);
 		cond_resched();
 	}
 }
@@ -264,7 +265,10 @@ static void __net_exit registry_net_exit(struct net *net)
 	struct bloom *bloom;
 	unsigned long id;
 
-	/* A grace period for each name would hold up every other namespace's end. */
+	/*
+	 * Free without bloom_handle_put(), whose grace period for each object would hold up the
+	 * teardown of every other namespace.
+	 */
 	xa_for_each(&registry->ids, id, bloom) {
 		if (refcount_dec_and_test(&bloom->refs))
 			bloom_handle_free(bloom);

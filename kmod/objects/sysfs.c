@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/class/bloom/NAME, which each namespace sees only for its own names. */
+/* /sys/class/bloom/NAME has a file for each field. A namespace sees only its own objects there. */
 #include <linux/device.h>
 #include <linux/netdevice.h>
 
@@ -21,7 +21,9 @@ static ssize_t field_show(struct device *device, struct device_attribute *attr, 
 
 	err = bloom_handle_describe(dev_get_drvdata(device), &info,
 				    field->when == BLOOM_WHEN_SURVEY);
-	return err ?: sysfs_emit(page, "%s\n", bloom_field_text(field, &info, buffer));
+	if (err)
+		return err;
+	return sysfs_emit(page, "%s\n", bloom_field_text(field, &info, buffer));
 }
 
 #define DEFINE_ATTRIBUTE(member, form, when)						\

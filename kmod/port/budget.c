@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The initial namespace has a cap to itself, so containers cannot starve its firewall. */
+/*
+ * Counts each namespace's memory against the caps in the module's parameters. The initial namespace
+ * has a cap to itself, so that containers cannot starve its firewall.
+ */
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/refcount.h>

@@ -33,7 +33,7 @@
 #define bloom_send_reset(send, net, sk, skb, hook)	(send)(net, sk, skb, hook)
 #endif
 
-/* The older calls take an int for the size, and no caller passes more than a megabyte. */
+/* The older calls take an int for the size, which is enough: callers pass a megabyte at most. */
 #ifdef BLOOM_LACKS_FAULT_IN_READABLE
 #include <linux/pagemap.h>
 #define fault_in_readable	fault_in_pages_readable
@@ -48,7 +48,10 @@
 #define kmalloc_size_roundup(size) roundup_pow_of_two(max_t(size_t, size, 8))
 #endif
 
-/* set_active_memcg() needs that variable in interrupts, from which the module never calls it. */
+/*
+ * Some kernels do not export int_active_memcg, which their set_active_memcg() uses in interrupts.
+ * The module calls it only in process context, so this replacement leaves that part out.
+ */
 #if defined(BLOOM_LACKS_INT_ACTIVE_MEMCG) && defined(CONFIG_MEMCG)
 #include <linux/sched/mm.h>
 #define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
@@ -83,8 +86,8 @@
 #endif
 
 /*
- * User-Mode Linux has one CPU and masks signals around each this_cpu operation,
- * which is one instruction on x86. A count lost to a signal loses no key.
+ * Per-CPU counters. User-Mode Linux makes each this_cpu operation slow by masking signals around
+ * it. It has one CPU, so the raw operations serve: at worst a count is lost, and never a key.
  */
 #if defined(CONFIG_UML) && !defined(CONFIG_SMP)
 #define bloom_cpu_add		raw_cpu_add

@@ -46,7 +46,7 @@ static_assert(__same_type(NAMESPACE_OP, typeof(NAMESPACE_OP(NULL)) (*)(const str
 #line 1 "BLOOM_LACKS_CLASS_NS_COMMON"
 static_assert(__same_type(NAMESPACE_OP(NULL), const struct ns_common *));
 
-/* These tests stand here and not in compat.h, since sparse cannot make them. */
+/* These tests are here and not in compat.h, because sparse cannot evaluate them. */
 #line 1 "BLOOM_LACKS_LINUX_UNALIGNED_H"
 #if !__has_include("linux/unaligned.h")
 #error

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the core needs from its surroundings. userspace/lib/port/port.h is the other side. */
+/*
+ * What the shared code (kmod/shared) needs from its surroundings, in the kernel's terms. The
+ * library has the same names in userspace/lib/port/port.h. Each works in any context and takes no
+ * lock, unless its comment says that it may sleep.
+ */
 #ifndef BLOOM_PORT_H
 #define BLOOM_PORT_H
 
@@ -29,11 +33,17 @@
 #include "resources.h"
 #include "simd_level.h"
 
-/* Bytes between two calls of bloom_yield(), and keys in flight in a batch. */
+/*
+ * The bytes that a long loop handles between calls of bloom_yield(), and the keys that a batch
+ * hashes and prefetches at a time.
+ */
 #define BLOOM_CHUNK	32768
 #define BLOOM_BLOCK	32
 
-/* The most lines of a stage that a description reads. Any user can ask for one, through sysfs. */
+/*
+ * A filter's statistics are estimated from at most this many cache lines of each stage, because any
+ * user can ask for them through sysfs.
+ */
 #define BLOOM_SURVEY_LINES	32768
 
 static inline u64 bloom_siphash(const u32 *seed, const void *key, size_t len)
@@ -52,7 +62,7 @@ static inline bool bloom_parse_ipv6(const char *text, size_t len, u8 *bytes)
 	return in6_pton(text, len, bytes, -1, &end) && end == text + len;
 }
 
-/* A torn access does no harm, since each bit stands alone. */
+/* Access to a filter's 64-bit words. A torn read or write is harmless: each bit stands alone. */
 #define bloom_word_read(word)		READ_ONCE(*(const u64 *)(word))
 #define bloom_word_write(word, bits)	WRITE_ONCE(*(word), bits)
 #define bloom_word_or(word, bits)	atomic64_or(bits, (atomic64_t *)(word))
@@ -67,14 +77,15 @@ static __always_inline u64 bloom_word_claim(u64 *word, u64 bits)
 #define bloom_time_read(time)		((u64)atomic64_read((const atomic64_t *)(time)))
 #define bloom_time_write(time, value)	atomic64_set((atomic64_t *)(time), value)
 
-/* Nanoseconds. The first two count time asleep; the coarse one is never ahead. */
+/* Clocks, in nanoseconds. The first two go on during suspend; the coarse one is never ahead. */
 #define bloom_clock()			ktime_get_boottime_ns()
 #define bloom_clock_coarse()		ktime_get_coarse_boottime_ns()
 #define bloom_clock_of_day()		ktime_get_real_ns()
 
 /*
- * A count that many CPUs raise. Unlike a percpu_counter on 6.1, it may be raised
- * from interrupts; and a read is never too high, so no key is refused early.
+ * A tally is a per-CPU counter with an approximate total, for the number of keys in a filter.
+ * Unlike a percpu_counter on 6.1, it may be raised from interrupts. Its total is never too high, so
+ * a filter never refuses a key before it is full.
  */
 struct bloom_tally {
 	atomic64_t total;
@@ -82,7 +93,7 @@ struct bloom_tally {
 	unsigned int batch_mask;
 };
 
-/* A read is at most @slack too low. */
+/* May sleep. bloom_tally_read() will be at most @slack too low; bloom_tally_sum() adds the rest. */
 int bloom_tally_init(struct bloom_tally *tally, struct bloom_resources *res, u64 slack);
 u64 bloom_tally_sum(const struct bloom_tally *tally);
 void bloom_tally_set(struct bloom_tally *tally, u64 value);
@@ -97,13 +108,14 @@ static __always_inline void bloom_tally_inc(struct bloom_tally *tally)
 		atomic64_add(tally->batch_mask + 1, &tally->total);
 }
 
+/* Of these, only bloom_atomic_alloc() and bloom_atomic_free() never sleep. */
 #define bloom_zalloc(size)		kvzalloc(size, BLOOM_GFP)
 #define bloom_free(memory)		kvfree(memory)
 #define bloom_atomic_alloc(size)	kmalloc(size, GFP_ATOMIC | __GFP_NOWARN)
 #define bloom_atomic_free(memory)	kfree(memory)
 #define bloom_random(buffer, len)	get_random_bytes_wait(buffer, len)
 
-/* Lets others run. Returns whether the caller is being killed. */
+/* Lets other tasks run, and so may sleep. Returns whether the caller has a fatal signal pending. */
 static inline bool bloom_yield(void)
 {
 	cond_resched();
@@ -111,6 +123,7 @@ static inline bool bloom_yield(void)
 }
 
 #ifdef CONFIG_X86_64
+/* Returns the vectors that may be used now. Unless none, call bloom_simd_end() before sleeping. */
 static inline enum bloom_simd bloom_simd_begin(void)
 {
 	enum bloom_simd level = bloom_simd_level;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Allocates and accounts for a body's memory, runs its background work, and implements tallies. */
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
@@ -20,7 +21,7 @@ static void maintain(struct work_struct *work)
 
 void bloom_resources_schedule_work(struct bloom_resources *res)
 {
-	/* Without memory, every packet would start another attempt to get it. */
+	/* After a failure, wait a second: otherwise every packet would retry the allocation. */
 	if (!work_pending(&res->work) && jiffies - READ_ONCE(res->failed_at) >= HZ)
 		queue_work(system_dfl_wq, &res->work);
 }
@@ -44,6 +45,7 @@ void bloom_resources_destroy(struct bloom_resources *res)
 	mutex_destroy(&res->mutex);
 }
 
+/* Whether to use huge pages, which save TLB misses: only if rounding up wastes under a tenth. */
 static bool suits_huge_pages(u64 size)
 {
 	return IS_ENABLED(CONFIG_HAVE_ARCH_HUGE_VMALLOC) &&
@@ -70,16 +72,16 @@ static void *allocate(u64 size)
 
 void *bloom_resources_alloc(struct bloom_resources *res, u64 size)
 {
-	struct mem_cgroup *callers;
+	struct mem_cgroup *old_memcg;
 	u64 bytes = footprint(size);
 	void *memory;
 
 	if (!bloom_budget_take(res->charge.budget, bytes, res->charge.credit))
 		return ERR_PTR(-EDQUOT);
 
-	callers = set_active_memcg(res->memcg);
+	old_memcg = set_active_memcg(res->memcg);
 	memory = allocate(size);
-	set_active_memcg(callers);
+	set_active_memcg(old_memcg);
 	if (!memory || fatal_signal_pending(current)) {
 		kvfree(memory);
 		bloom_budget_return(res->charge.budget, bytes);
@@ -99,10 +101,10 @@ void bloom_resources_free(struct bloom_resources *res, void *memory, u64 size)
 int bloom_tally_init(struct bloom_tally *tally, struct bloom_resources *res, u64 slack)
 {
 	u64 batch = clamp_t(u64, div_u64(slack, num_possible_cpus()), 1, MAX_TALLY_BATCH);
-	struct mem_cgroup *callers = set_active_memcg(res->memcg);
+	struct mem_cgroup *old_memcg = set_active_memcg(res->memcg);
 
 	tally->ticks = alloc_percpu_gfp(unsigned int, BLOOM_GFP);
-	set_active_memcg(callers);
+	set_active_memcg(old_memcg);
 	tally->batch_mask = rounddown_pow_of_two(batch) - 1;
 	atomic64_set(&tally->total, 0);
 	return tally->ticks ? 0 : -ENOMEM;
@@ -113,7 +115,9 @@ u64 bloom_tally_sum(const struct bloom_tally *tally)
 	u64 sum = bloom_tally_read(tally);
 	int cpu;
 
-	/* A batch that moves to the total meanwhile is missed, not counted twice. */
+	/*
+	 * Read the total first, so that a batch that moves into it meanwhile is not counted twice.
+	 */
 	smp_rmb();
 	for_each_possible_cpu(cpu)
 		sum += READ_ONCE(*per_cpu_ptr(tally->ticks, cpu)) & tally->batch_mask;

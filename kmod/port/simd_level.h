@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Which vector instructions are in use. This is set once, as the module or the library starts. */
 #ifndef BLOOM_PORT_SIMD_LEVEL_H
 #define BLOOM_PORT_SIMD_LEVEL_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The table that says which type of body loads each kind of image. */
 #include "load.h"
 #include "shared/blocklist/list.h"
 #include "shared/filter/filter.h"

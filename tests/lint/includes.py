@@ -1,6 +1,10 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Prints each #include, in the tree given or else this one, that points the wrong way."""
+"""Prints each #include, in the tree given or else this one, that points the wrong way.
+
+It also prints a circle among units, where a unit is a .c file together with its header.
+"""
+import graphlib
 import os
 import re
 import sys
@@ -38,8 +42,15 @@ def resolve(source, name):
 
 
 os.chdir(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2])
+uses = {}
 for source in sorted([*Path("kmod").rglob("*.[ch]"), *Path("userspace").rglob("*.[ch]")]):
     for name in re.findall(r'^#\s*include\s*["<](.*)[">]', source.read_text(), re.M):
         header = resolve(source, name)
         if header and str(header.parent) not in allowed(str(source.parent)):
             print(f"{source} must not include {header}")
+        if header and header.with_suffix("") != source.with_suffix(""):
+            uses.setdefault(str(source.with_suffix("")), set()).add(str(header.with_suffix("")))
+try:
+    graphlib.TopologicalSorter(uses).prepare()
+except graphlib.CycleError as error:
+    print("a circle of includes:", " <- ".join(error.args[1]))

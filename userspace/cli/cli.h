@@ -1,4 +1,11 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * What bloomctl's files share: the parsed command line, exit statuses and the commands. The tool
+ * reaches filters and lists only through <kbloom.h>. A function that returns STATUS_ERROR has
+ * already printed the message. Only "filter" starts threads.
+ *
+ * To add a command, write its function and add a row to the table in main.c.
+ */
 #ifndef BLOOMCTL_CLI_H
 #define BLOOMCTL_CLI_H
 
@@ -72,9 +79,9 @@ struct args {
 	int count;
 };
 
-/* What a command changes, and so what must be saved while a folder is kept. */
+/* What a command changes, and so what must be saved after it once "restore --keep" has run. */
 enum change {
-	CHANGES_FIRST = 1 << 0,		/* operand */
+	CHANGES_FIRST = 1 << 0,		/* the object that the first operand names */
 	CHANGES_SECOND = 1 << 1,
 	CHANGES_RULES = 1 << 2,
 };
@@ -91,10 +98,10 @@ struct command {
 	enum change changes;
 };
 
-/* main.c: both print to standard error. */
+/* main.c: prints "bloomctl: " and the message to standard error, and returns STATUS_ERROR. */
 enum status fail(const char *format, ...) __printf(1, 2);
 
-/* STATUS_OK, or for a negative @err the library's message and STATUS_ERROR. */
+/* Returns STATUS_OK, or for a negative @err prints the library's message and fails. */
 enum status check(int err);
 
 /* Keeps errno of a failed write to standard output, for the message at the end. */

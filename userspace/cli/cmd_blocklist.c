@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The commands for a list that is loaded. */
+/* The commands that query, edit and dump a blocklist. */
 #include "source.h"
 
 struct checker {
@@ -10,6 +10,7 @@ struct checker {
 	bool noted_https;
 };
 
+/* Whether @query is an https:// URL with a path, which TLS hides from any rule. */
 static bool has_hidden_path(const char *query, size_t len)
 {
 	size_t at = strlen("https://");
@@ -35,7 +36,7 @@ static enum status check_query(struct checker *checker, const char *query, size_
 	checker->blocked |= verdict == BLOOM_BLOCKED;
 	fputs_unlocked(kbloom_verdict_name(verdict), stdout);
 	putchar_unlocked('\t');
-	/* The canonical form ignores these, and they would break up the line. */
+	/* Leave out tabs and line feeds: a lookup ignores them, and they would break the output. */
 	for (i = 0; i < len; i++)
 		if (query[i] != '\t' && query[i] != '\n')
 			putchar_unlocked(query[i]);
@@ -68,8 +69,9 @@ enum status cmd_check(const struct args *args)
 	if (is_damaged(args->words[0]))
 		fail("note: %s could not be restored, and has only its typed entries until a load",
 		     args->words[0]);
-	status = check(kbloom_open(&checker.list, args->words[0], KBLOOM_READ)) ?:
-		 read_keys(args, &checker.sink);
+	status = check(kbloom_open(&checker.list, args->words[0], KBLOOM_READ));
+	if (!status)
+		status = read_keys(args, &checker.sink);
 	kbloom_close(checker.list);
 	if (status || checker.bad_query)
 		return STATUS_ERROR;
@@ -105,9 +107,10 @@ enum status cmd_forget(const struct args *args)
 enum status cmd_dump(const struct args *args)
 {
 	struct kbloom *list;
-	int err = kbloom_open(&list, args->words[0], KBLOOM_READ) ?:
-		  kbloom_dump(list, args->given & OPT(TYPED), stdout);
+	int err = kbloom_open(&list, args->words[0], KBLOOM_READ);
 
+	if (!err)
+		err = kbloom_dump(list, args->given & OPT(TYPED), stdout);
 	kbloom_close(list);
 	return check(err);
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Threads take turns to read a run of rows, sift theirs side by side, and write in order. */
+/*
+ * "filter" copies the rows whose keys may be in a filter. Each thread in turn reads a run of rows
+ * (input.h), tests its run in parallel with the others, and writes what it keeps in the input's
+ * order.
+ */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -16,16 +20,16 @@
  * @invert: whether to copy the other rows
  * @input: the present file
  * @reading: guards @input, @skip and @taken
- * @skip: bytes of its present run that are not rows
+ * @skip: bytes at the start of the current run that are the header, and not rows
  * @taken: runs that threads have taken
  * @writing: guards standard output and all below
  * @turn: signals a change of @written
- * @written: runs that they have written
- * @line: lines in those
+ * @written: runs that have been written
+ * @line: lines in those runs, for messages
  * @matched: whether any row was copied
- * @unfinished: whether the last one lacked its line end
+ * @unfinished: whether the last row written lacked its line end
  * @failed: whether to stop
- * @header: of the first file that had one
+ * @header: the header line of the first file that had one
  */
 struct job {
 	struct kbloom *filter;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The commands that take keys. */
+/* The commands that take keys: test, add, remove and build. */
 #include <signal.h>
 
 #include "source.h"
@@ -59,6 +59,7 @@ enum status cmd_test(const struct args *args)
 	return job.hits ? STATUS_OK : STATUS_NO_MATCH;
 }
 
+/* Counts the keys that were taken from @batch, and after an error says where it stopped. */
 static enum status account(struct job *job, const struct kbloom_batch *batch, int err)
 {
 	const struct bloom_span *next = &batch->spans[batch->done];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Loading published lists: the library reads and guards them, and this prints its report. */
+/* "blocklist load": the library reads and guards the sources, and this file prints its report. */
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -21,7 +21,10 @@ static const char *const reasons[KBLOOM_LINE_OUTCOMES] = {
 		"skipped, an exception that cannot be honoured; the list may block more than was meant",
 };
 
-/* bloom-refresh finds the source at fault by its name, with which the message starts. */
+/*
+ * Reports a failed load. The message must start with the source's name, because bloom-refresh finds
+ * the source at fault by that.
+ */
 static enum status keep_old(int err)
 {
 	if (err >= 0)
@@ -50,7 +53,7 @@ static void print_report(const struct kbloom_report *report)
 	}
 }
 
-/* The input has then printed its own message. */
+/* What read_input() returns when input.c has already printed the cause. */
 constexpr long INPUT_FAILED = -ECANCELED;
 
 static long read_input(void *input, void *to, size_t size)
@@ -138,7 +141,7 @@ static enum status read_lists(const struct args *args, struct kbloom **list)
 	return status;
 }
 
-/* Leaves *@old NULL if there is none. An empty file, as mktemp makes, is none. */
+/* Opens the list to be replaced. Leaves *@old NULL if there is none, or only an empty file. */
 static enum status open_old(const char *target, struct kbloom **old)
 {
 	int err = kbloom_open(old, target, KBLOOM_READ);
@@ -167,7 +170,7 @@ static enum status install(const struct args *args, struct kbloom *list, struct 
 	if (dry)
 		preview_list(list, old);
 	err = old && !(args->given & OPT(FORCE)) ? kbloom_guard_reload(list, old) : 0;
-	/* A dry run needs no right to read the old list, and has said that it compared nothing. */
+	/* A dry run may lack the right to read the old list; the preview has already said so. */
 	if (!(dry && err == -EPERM) && keep_old(err))
 		return STATUS_ERROR;
 	if (!dry && check(kbloom_store(list, target, BLOOM_LOAD_FEED)))

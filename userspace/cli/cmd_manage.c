@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The commands for whole filters. */
+/* The commands for whole filters and lists: create, merge, copy, swap, clear and destroy. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,7 +47,10 @@ static enum status gather(struct kbloom **sum, const char *target, enum bloom_lo
 	return err ? fail("cannot merge %s: %s", target, kbloom_error()) : STATUS_OK;
 }
 
-/* A trial merge into an empty filter refuses the kinds that an existing DEST would refuse. */
+/*
+ * Creates @dest from @sum. A trial merge into an empty filter comes first, so that a kind that
+ * cannot be merged is refused whether or not @dest exists.
+ */
 static int store_new(struct kbloom *sum, const char *dest, enum bloom_load_mode mode)
 {
 	struct kbloom *empty;
@@ -96,9 +99,10 @@ enum status cmd_copy(const struct args *args)
 }
 
 /*
- * Once a file is swapped with a name, what it held is only in the kernel until that is saved. So
- * while a folder is kept, the old file gets a second link for that time. Returns its path, for
- * free(), or NULL if none is needed or the file system cannot link.
+ * After a file is swapped with a kernel object, its old contents are only in the kernel until that
+ * is saved. So if changes are being saved, make a hard link to the old file, in case the save
+ * fails. Returns the link's path, for free(), or NULL if none is needed or the file system cannot
+ * link.
  */
 static char *link_old_file(const char *a, const char *b)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Prometheus's text format, which wants each metric's samples together. */
+/*
+ * "metrics" prints statistics in Prometheus's text format, where a metric's samples stay together.
+ */
 #include "cli.h"
 
 #define FILTERS	((1 << BLOOM_KIND_BLOCKLIST) - 1)

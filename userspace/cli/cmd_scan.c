@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The names in a capture file. */
+/* "blocklist scan" prints the host names and URLs in a capture file, with their verdicts. */
 #include <pcap/pcap.h>
 
 #include "cli.h"

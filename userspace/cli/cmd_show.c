@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The commands that describe. */
+/* The commands that describe filters and lists: info, list and calc. */
 #include <math.h>
 
 #include "show.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Saving and restoring a namespace. */
+/* "save" and "restore", and the saving that follows every change after "restore --keep". */
 #include "cli.h"
 
 static void report(const char *line)

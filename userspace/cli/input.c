@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads files and pipes, unzips them, shows progress, and refuses what is not text. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -94,7 +95,7 @@ static enum status read_bytes(struct input *input, void *to, size_t size, size_t
 	return STATUS_OK;
 }
 
-/* gzread() would pass over whatever follows the last member, which may be half a list. */
+/* Uses inflate(), because gzread() silently ignores any text after the last gzip member. */
 static enum status unzip(struct input *input, char *to, size_t size, size_t *got)
 {
 	z_stream *zip = &input->zip;
@@ -180,7 +181,7 @@ static enum status read_more(struct input *input)
 	return STATUS_OK;
 }
 
-/* Text in these forms would be read without complaint, as keys that never match. */
+/* Refuses UTF-16, archives and the like, which would otherwise be read as keys that never match. */
 static enum status check_text(struct input *input, const char *text, size_t size)
 {
 	if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
@@ -217,7 +218,7 @@ static size_t bom_size(const struct input *input)
 	       strlen(INPUT_BOM) : 0;
 }
 
-/* Only a line feed among the bytes from @fresh on can end a row. */
+/* Returns the end of the last whole row, or NULL. The bytes before @fresh hold none. */
 static char *find_end(const struct input *input, size_t fresh)
 {
 	char *data = input->buffer.data, *last = memrchr(data + fresh, '\n', input->filled - fresh);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Text from a file or standard input, in runs of whole lines. */
+/*
+ * Reads text from a file or standard input in "runs": large pieces that end at a line end. An input
+ * has no lock, so threads that share one take their own.
+ */
 #ifndef BLOOMCTL_INPUT_H
 #define BLOOMCTL_INPUT_H
 
@@ -25,17 +28,17 @@ struct input_buffer {
  * @run_size: bytes at @run; zero at the end of the input
  * @bom: whether a byte order mark was skipped
  * @last_row_end: if set, finds the last line feed that may end a run
- * @context: for that
+ * @context: for @last_row_end
  * @fd: the file
- * @live: whether it is passed on as it arrives
+ * @live: whether text is passed on as it arrives, without waiting for a full buffer
  * @packed: room for the bytes of a gzipped file; else NULL
- * @zip: unzips them
+ * @zip: zlib's state
  * @between_members: whether a gzip member has just ended
  * @offset: bytes read from @fd
  * @buffer: holds @run and what came after it
- * @filled: bytes in it
- * @used: of those, the ones up to the end of @run
- * @total: bytes read so far
+ * @filled: bytes in @buffer
+ * @used: bytes in @buffer up to the end of @run
+ * @total: bytes of text so far, after unzipping
  * @ended: whether there is no more to read
  * @size: of a regular file, for showing progress; else zero
  * @shown_at: when progress was last shown, or the input opened
@@ -79,7 +82,10 @@ enum status input_extend(struct input *input);
 /* In place of runs: fills @to as far as the text goes, and gives the number of bytes in @got. */
 enum status input_read(struct input *input, char *to, size_t size, size_t *got);
 
-/* Gives the caller the buffer of the present run, and goes on in @buffer, which starts zeroed. */
+/*
+ * Exchanges buffers, so that another thread can work on the current run while reading goes on: the
+ * caller gets the one with the run, and the input continues in @buffer, which starts zeroed.
+ */
 enum status input_hand_over(struct input *input, struct input_buffer *buffer);
 void input_close(struct input *input);
 

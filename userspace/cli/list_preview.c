@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a load would do. */
+/* "blocklist load --dry-run": a new list's widest entries, and how it differs from the old one. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -7,33 +7,34 @@
 
 #define WIDEST 5
 
-struct podium {
+/* The WIDEST entries that cover the most, widest first. */
+struct ranking {
 	double width[WIDEST];
 	char text[WIDEST][300];
 };
 
-/* A list's feed, as hashes of its entries. */
+/* The entries that a list has from its sources, as hashes, and the widest of them. */
 struct digest {
 	u64 *hashes;
 	size_t count;
-	struct podium networks;
-	struct podium domains;
+	struct ranking networks;
+	struct ranking domains;
 };
 
-static void nominate(struct podium *podium, double width, const char *text)
+static void add_to_ranking(struct ranking *ranking, double width, const char *text)
 {
 	int place = WIDEST;
 
-	while (place && width > podium->width[place - 1])
+	while (place && width > ranking->width[place - 1])
 		place--;
 	if (place == WIDEST)
 		return;
-	memmove(&podium->width[place + 1], &podium->width[place],
-		(WIDEST - 1 - place) * sizeof(*podium->width));
-	memmove(&podium->text[place + 1], &podium->text[place],
-		(WIDEST - 1 - place) * sizeof(*podium->text));
-	podium->width[place] = width;
-	snprintf(podium->text[place], sizeof(*podium->text), "%s", text);
+	memmove(&ranking->width[place + 1], &ranking->width[place],
+		(WIDEST - 1 - place) * sizeof(*ranking->width));
+	memmove(&ranking->text[place + 1], &ranking->text[place],
+		(WIDEST - 1 - place) * sizeof(*ranking->text));
+	ranking->width[place] = width;
+	snprintf(ranking->text[place], sizeof(*ranking->text), "%s", text);
 }
 
 static int digest_entry(void *context, const struct kbloom_entry *entry)
@@ -43,7 +44,7 @@ static int digest_entry(void *context, const struct kbloom_entry *entry)
 
 	if (entry->typed)
 		return 0;
-	/* Doubles at each power of two. */
+	/* The array is full whenever the count is a power of two. */
 	if (!(digest->count & (digest->count - 1))) {
 		u64 *hashes = reallocarray(digest->hashes, 2 * digest->count + 1, sizeof(*hashes));
 
@@ -55,11 +56,11 @@ static int digest_entry(void *context, const struct kbloom_entry *entry)
 	if (entry->verdict != BLOOM_BLOCKED)
 		return 0;
 
-	nominate(&digest->networks, entry->share, entry->text);
+	add_to_ranking(&digest->networks, entry->share, entry->text);
 	for (i = 0; i < len; i++)
 		dots += entry->text[i] == '.';
 	if (entry->form == BLOOM_FORM_DOMAIN || entry->form == BLOOM_FORM_SUBDOMAINS)
-		nominate(&digest->domains, 1.0 / (256 * dots + len), entry->text);
+		add_to_ranking(&digest->domains, 1.0 / (256 * dots + len), entry->text);
 	return 0;
 }
 
@@ -80,12 +81,12 @@ static bool take_digest(struct kbloom *list, struct digest *digest)
 	return !ret;
 }
 
-static void print_podium(const char *title, const struct podium *podium)
+static void print_ranking(const char *title, const struct ranking *ranking)
 {
 	int place;
 
-	for (place = 0; place < WIDEST && podium->width[place]; place++)
-		printf("%s %s", place ? "," : title, podium->text[place]);
+	for (place = 0; place < WIDEST && ranking->width[place]; place++)
+		printf("%s %s", place ? "," : title, ranking->text[place]);
 	if (place)
 		putchar('\n');
 }
@@ -110,8 +111,8 @@ void preview_list(struct kbloom *list, struct kbloom *old)
 	struct digest now = {}, then = {};
 
 	if (take_digest(list, &now)) {
-		print_podium("widest networks:", &now.networks);
-		print_podium("widest domains:", &now.domains);
+		print_ranking("widest networks:", &now.networks);
+		print_ranking("widest domains:", &now.domains);
 		if (take_digest(old, &then))
 			print_change(&now, &then);
 	}

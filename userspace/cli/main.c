@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The table of commands, the help, and the dispatch of the command line. */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -229,8 +230,8 @@ static enum status dispatch(int argc, char **argv)
 }
 
 /*
- * A file that took the number of a closed standard descriptor would be read as input, or get our
- * output. A descriptor opened with O_PATH holds the number, and fails as a closed one does.
+ * If a standard descriptor is closed, the next file opened would take its number, and be read as
+ * input or get our output. So hold the number with an O_PATH descriptor, on which I/O still fails.
  */
 static bool reserve_standard_descriptors(void)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The table of options, and the parsing of the command line and of option values. */
 #include <ctype.h>
 #include <getopt.h>
 #include <math.h>

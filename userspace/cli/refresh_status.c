@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * bloom-refresh leaves a file "status" in each list's folder, with a line for each source:
- * the list, the source, 1 if it failed, and when it was last good.
+ * The metrics of bloom-refresh. It leaves a file "status" in each list's folder, with a line for
+ * each source: the list, the source, 1 if it failed, and when it was last good.
  */
 #include <glob.h>
 #include <limits.h>

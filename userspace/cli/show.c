@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Prints records and tables, as aligned text or as JSON. */
 #include "show.h"
 
 #define MAX_COLUMNS 16

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Records and tables, as text or with --json. */
+/* Commands build their output as json-c objects; these print them, as text or with --json. */
 #ifndef BLOOMCTL_SHOW_H
 #define BLOOMCTL_SHOW_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Collects the keys of a command into batches. */
 #include "source.h"
 #include "table.h"
 

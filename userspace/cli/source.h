@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Keys from the command line or from text, in batches. */
+/* Gives a command its keys in batches, from operands or from text. For the main thread only. */
 #ifndef BLOOMCTL_SOURCE_H
 #define BLOOMCTL_SOURCE_H
 

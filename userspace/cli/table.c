@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* CSV is split here rather than by a library, because "filter" needs each row's own bytes. */
+/*
+ * Finds the key's column in a table, and splits rows. CSV is split here rather than by a library,
+ * because "filter" must copy each row's bytes as they are.
+ */
 #include "table.h"
 
 /* The header, or a row with the key's field, must be among this many first rows. */
@@ -365,7 +368,10 @@ static bool is_respelled_number(struct field key)
 	return !strncasecmp(rest, "e+", 2);
 }
 
-/* Keys that another table would spell differently match nothing, so the first rows get a look. */
+/*
+ * Warns if the first rows' keys have blanks around them or are numbers in an unusual spelling. Keys
+ * are compared as text, so these would not match the same keys in another table.
+ */
 static void note_odd_keys(const struct table *table, const char *name, const char *at,
 			  const char *end)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding the rows of a text, and the key in each. */
+/*
+ * Splits text into rows and finds the key in each. After table_open(), a struct table does not
+ * change, and any number of threads may call table_split().
+ */
 #ifndef BLOOMCTL_TABLE_H
 #define BLOOMCTL_TABLE_H
 
@@ -11,7 +14,7 @@
 /**
  * struct table - where keys are
  * @field: the number of their field, from one; zero if a key is a whole line
- * @column: or its name, which the header gives a number
+ * @column: NULL, or the heading of that field; table_open() then sets @field
  * @delimiter: between fields
  * @csv: whether fields may be quoted
  * @narrow: whether rows have one field, so that a blank line is a row
@@ -26,16 +29,16 @@ struct table {
 
 /**
  * struct rows - some rows of a run; starts zeroed
- * @batch: their keys, with a stand-in for each row that has none
- * @keyless: how many those are
- * @lines: lines in them and in blank rows between
+ * @batch: the rows' keys, with a dummy key for each row that has none
+ * @keyless: how many rows have no key
+ * @lines: the lines that the rows take, blank ones between them included
  * @too_long: the length of the last row's key, if it is too long to be one
  * @malformed: whether a row with misplaced quotes follows them
  * @spans: where each row lies in the run, with its line end
  * @keys: for @batch
  * @results: for @batch
  * @has_key: for each row
- * @unquoted: the keys of CSV
+ * @unquoted: holds the keys of CSV without their quotes
  */
 struct rows {
 	struct kbloom_batch batch;

@@ -2,8 +2,8 @@
 /*
  * libkbloom: Bloom filters and blocklists in the kernel, in files and in memory.
  *
- * A target is the name of a kernel filter, or a file if it holds a '/' or ends
- * in ".bloom". A key is 1 to BLOOM_MAX_KEY bytes.
+ * A target is the name of a filter or blocklist in the kernel, or the path of a
+ * file if it holds a '/' or ends in ".bloom". A key is 1 to BLOOM_MAX_KEY bytes.
  *
  * A call that fails returns a negative errno value, and kbloom_error() says why.
  * Any number of threads may use a handle at once, unless one of them changes a
@@ -78,15 +78,18 @@ enum kbloom_access {
 	KBLOOM_WRITE,	/* for a file: holds off other writers until the commit or close */
 };
 
-/* A file is read whole now. A kernel handle always shows the name's present contents. */
+/* A file is read whole now. A handle on a kernel object always shows its current contents. */
 int kbloom_open(struct kbloom **filter, const char *target, enum kbloom_access access);
 
-/* These make a filter in memory: a new one, an empty twin of @model, or a copy of @source. */
+/* These make a filter in memory: a new one, an empty one like @model, or a copy of @source. */
 int kbloom_new(struct kbloom **filter, const struct bloom_params *params);
 int kbloom_new_like(struct kbloom **filter, struct kbloom *model);
 int kbloom_snapshot(struct kbloom **copy, struct kbloom *source);
 
-/* The same by way of an image in memory, for sending elsewhere. Free @image with free(). */
+/*
+ * These turn a filter or list into an image in memory, to send elsewhere, and back. Free @image
+ * with free().
+ */
 int kbloom_export(struct kbloom *filter, void **image, size_t *size);
 int kbloom_import(struct kbloom **filter, const void *image, size_t size);
 
@@ -101,7 +104,7 @@ void kbloom_close(struct kbloom *filter);
 
 int kbloom_describe(struct kbloom *filter, struct bloom_info *info);
 
-/* Returns 1 if the name only stands in for what kbloom_restore() could not load, else 0. */
+/* Returns 1 if the object is a stand-in for one that kbloom_restore() could not load, else 0. */
 int kbloom_damaged(struct kbloom *filter);
 
 /* Keys */
@@ -178,7 +181,7 @@ void kbloom_builder_free(struct kbloom_builder *builder);
 
 #define KBLOOM_ENTRY_SIZE 50000
 
-/* The entry that decided, and the file that it came from. */
+/* The entry that gave a verdict, and the source that it came from. */
 struct kbloom_reason {
 	char entry[KBLOOM_ENTRY_SIZE];
 	char source[BLOOM_SOURCE_SIZE];
@@ -196,17 +199,17 @@ enum kbloom_edit {
 	KBLOOM_FORGET,
 };
 
-/* Changes the typed entries, all at once. */
+/* Changes the typed entries, which are those given by hand and kept by reloads, all at once. */
 int kbloom_edit(const char *target, enum kbloom_edit edit, const char *const *entries,
 		size_t count);
 
 /**
  * struct kbloom_entry - an entry of a list
- * @text: as a line
- * @verdict: what it gives
- * @typed: whether it was typed; the other fields are then zero
+ * @text: the entry as a line of a dump
+ * @verdict: what it gives a query that it matches
+ * @typed: whether it came from kbloom_edit(); @form and @share are then zero
  * @form: what it covers
- * @share: of addresses, the part of their family that they are
+ * @share: for addresses, the fraction of their family that it covers
  */
 struct kbloom_entry {
 	const char *text;
@@ -216,7 +219,10 @@ struct kbloom_entry {
 	double share;
 };
 
-/* Stops when @visit returns other than zero, and returns that. Both need an exact list. */
+/*
+ * These call @visit for each entry, or print each. A result other than zero from @visit stops the
+ * walk and is returned. Neither works on an approximate list.
+ */
 int kbloom_each_entry(struct kbloom *list,
 		      int (*visit)(void *context, const struct kbloom_entry *entry), void *context);
 int kbloom_dump(struct kbloom *list, bool typed_only, FILE *file);
@@ -233,12 +239,12 @@ struct kbloom_list_options {
 	__u64 error;
 };
 
-/* What became of a line. Those up to KBLOOM_LINE_AS_URL gave entries. */
+/* What became of a line. The values up to KBLOOM_LINE_AS_URL mean that it gave entries. */
 enum kbloom_line {
 	KBLOOM_LINE_TAKEN,
 	KBLOOM_LINE_TRIMMED,		/* without its private addresses */
 	KBLOOM_LINE_IN_PART,		/* some of its names were skipped */
-	KBLOOM_LINE_AS_URL,		/* looks like the network kbloom_loader_hint() gives */
+	KBLOOM_LINE_AS_URL,		/* but may mean the network in kbloom_loader_hint() */
 	KBLOOM_LINE_BLANK,		/* or a comment */
 	KBLOOM_LINE_PRIVATE,
 	KBLOOM_LINE_LOCAL,		/* a name without a dot */
@@ -246,8 +252,8 @@ enum kbloom_line {
 	KBLOOM_LINE_UNSUPPORTED,
 	KBLOOM_LINE_UNREADABLE,
 	KBLOOM_LINE_WEB_PAGE,
-	KBLOOM_LINE_PUBLIC_SUFFIX,	/* would cover all of one */
-	KBLOOM_LINE_LOST_EXCEPTION,	/* skipped, so the list blocks more than was meant */
+	KBLOOM_LINE_PUBLIC_SUFFIX,	/* would cover a whole public suffix */
+	KBLOOM_LINE_LOST_EXCEPTION,	/* a skipped exception, so the list blocks too much */
 	KBLOOM_LINE_OUTCOMES
 };
 
@@ -265,8 +271,8 @@ int kbloom_loader_new(struct kbloom_loader **loader, const struct kbloom_list_op
  * @context: for @read
  * @format: one of kbloom_format_name(), in place of the format that is recognised
  * @columns: in a table, the headings of the entries, with commas between
- * @fields: or the numbers of their columns, from one
- * @keys: likewise the keys in JSON, or the sets in a firewall's saved state
+ * @fields: in place of @columns, the numbers of the columns, counted from one
+ * @keys: the keys of the entries in JSON, or the sets in a firewall's saved state
  * @origin: the name of a zone whose file does not give it
  * @delimiter: between a table's cells
  * @allows: all its entries allow
@@ -319,8 +325,8 @@ struct kbloom_report {
 const char *kbloom_format_name(size_t index);
 
 /*
- * Recognises the format of @source and reads all of it. Returns -EINVAL if it has no one
- * plain reading; after any failure the loader is only good for freeing. *@report lasts
+ * Recognises the format of @source and reads all of it. Returns -EINVAL if it could be
+ * read in two ways; after any failure the loader is only good for freeing. *@report lasts
  * until the loader's next call. Messages about a source start with its name and a colon.
  */
 int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source *source,
@@ -339,7 +345,7 @@ int kbloom_guard_reload(struct kbloom *list, struct kbloom *old);
 /* The shares of IPv4 and of 2000::/3, from 0 to 1, that the blocks of a loader's @list cover. */
 int kbloom_coverage(struct kbloom *list, double *ipv4, double *ipv6);
 
-/* For text that comes line by line, starts a file. With @allows, all its entries allow. */
+/* Starts a source whose text comes line by line. With @allows, all its entries allow. */
 void kbloom_loader_file(struct kbloom_loader *loader, const char *name, bool allows);
 
 /* Reads a line of the format "plain". Returns an enum kbloom_line up to KBLOOM_LINE_WEB_PAGE. */
@@ -400,9 +406,9 @@ void kbloom_scanner_free(struct kbloom_scanner *scanner);
  */
 
 /*
- * Makes @folder mirror the namespace. With @changed, which ends with NULL, the
- * contents of other names are written only if the folder lacks them or they were
- * swapped. If this fails or is killed, the folder has the old state or the new.
+ * Makes @folder mirror the namespace. @changed is NULL, or the names of the objects that changed,
+ * ending with NULL; others are then written only if the folder lacks them or they were swapped. If
+ * this fails or is killed, the folder has the old state or the new.
  */
 int kbloom_save(const char *folder, const char *const *changed, void (*report)(const char *line));
 
@@ -413,8 +419,9 @@ int kbloom_save(const char *folder, const char *const *changed, void (*report)(c
 int kbloom_restore(const char *folder, bool keep, void (*report)(const char *line));
 
 /*
- * Gives the folder to which changes are to be saved, for free(), or NULL if there is
- * none. Returns -ESTALE if there is one, but it holds what the kernel never got.
+ * Gives the folder to which changes are to be saved, for free(), or NULL if there is none. Returns
+ * -ESTALE if there is one, but saving would lose some of it: it was restored only in part, or the
+ * module has been loaded again since.
  */
 int kbloom_kept(char **folder);
 int kbloom_stop_keeping(void);

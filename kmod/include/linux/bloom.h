@@ -44,10 +44,10 @@ struct bloom *bloom_create(const struct bloom_params *params);
 /* An empty private filter with the seed and shape of @model, as bloom_merge() needs. */
 struct bloom *bloom_create_like(struct bloom *model);
 
-/* Lets go of a filter that the caller no longer uses on any CPU. Takes NULL too. */
+/* Releases a filter that the caller no longer uses on any CPU. Takes NULL too. */
 void bloom_put(struct bloom *bloom);
 
-/* False if the key was certainly never added. */
+/* Returns false if the key was certainly never added, and true if it may have been. */
 bool bloom_test(struct bloom *bloom, const void *key, size_t len);
 
 /**
@@ -96,7 +96,7 @@ void bloom_swap(struct bloom *a, struct bloom *b);
  *
  * Return: 0, or with @into unchanged -EOPNOTSUPP for a kind that cannot be
  * merged, -EXDEV for different seeds or shapes, -ENOSPC for a union that would
- * break the promise, or -EINTR.
+ * exceed the promised false-positive rate, or -EINTR.
  */
 int bloom_merge(struct bloom *into, struct bloom *from, enum bloom_merge_op op);
 
@@ -109,7 +109,7 @@ void bloom_blocklist_put(struct bloom_blocklist *list);
 
 /*
  * Whether the verdict is "blocked". These take no lock, work in any context but
- * NMI, and take time linear in the query. A name is ASCII, in any case.
+ * NMI, and take time linear in the query. A host name is ASCII, in any case.
  */
 bool bloom_blocks_ipv4(struct bloom_blocklist *list, __be32 addr);
 bool bloom_blocks_ipv6(struct bloom_blocklist *list, const struct in6_addr *addr);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The types of <linux/bloom.h> that the core also uses in user space. */
+/* The types of <linux/bloom.h> that the shared code also uses in user space. */
 #ifndef _LINUX_BLOOM_TYPES_H
 #define _LINUX_BLOOM_TYPES_H
 
@@ -34,7 +34,7 @@ struct bloom_results {
 };
 
 /**
- * enum bloom_add_flags - what the caller of an add can offer
+ * enum bloom_add_flags - what is true of the caller of an add
  * @BLOOM_ADD_MAY_SLEEP: may wait for a growing filter's next stage
  * @BLOOM_ADD_FORCE: cannot act on a refusal, so a full filter takes the key
  *	and counts it in "overfull"

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Addresses of both families as one number. */
+/* IPv4 and IPv6 addresses as one 128-bit number. These functions keep no state and never sleep. */
 #ifndef BLOOM_BASE_ADDRESS_H
 #define BLOOM_BASE_ADDRESS_H
 
 #include "port.h"
 
-/* In host order. An IPv4 address is ::ffff:a.b.c.d. */
+/* The halves are in host byte order. An IPv4 address is mapped to ::ffff:a.b.c.d. */
 struct bloom_addr {
 	u64 hi;
 	u64 lo;
@@ -33,7 +33,7 @@ static inline bool bloom_addr_equal(struct bloom_addr a, struct bloom_addr b)
 	return a.hi == b.hi && a.lo == b.lo;
 }
 
-/* From and to sixteen bytes in network order. */
+/* These two convert from and to sixteen bytes in network byte order. */
 static inline struct bloom_addr bloom_addr_get(const u8 *bytes)
 {
 	return (struct bloom_addr){ get_unaligned_be64(bytes), get_unaligned_be64(bytes + 8) };
@@ -51,8 +51,8 @@ static inline bool bloom_is_digit(u8 c)
 }
 
 /*
- * Reads four decimal numbers, as lists write them: 010 is ten. Returns where
- * they end, or NULL.
+ * Reads a dotted IPv4 address. Leading zeroes do not make a number octal, because lists pad with
+ * them: 010 is ten. Returns where the address ends, or NULL.
  */
 static inline const char *bloom_parse_ipv4(const char *at, const char *end, struct bloom_addr *addr)
 {

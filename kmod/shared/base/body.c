@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* What filters and blocklists have in common: replacing one by another, and the rules for names. */
 #include "body.h"
 
 int bloom_body_inherit(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,

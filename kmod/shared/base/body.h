@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A body is the contents behind a name or in a file. */
+/*
+ * A body is the contents of a filter or a blocklist, whether in the kernel, in a file or in memory.
+ * It is embedded in struct bloom_filter and struct bloom_list, and code that serves both goes
+ * through its operations. Those may sleep, and take what locks they need.
+ */
 #ifndef BLOOM_BASE_BODY_H
 #define BLOOM_BASE_BODY_H
 
@@ -8,8 +12,8 @@
 /**
  * struct bloom_body - what all contents have in common
  * @ops: the operations of its type
- * @damaged: whether it only stands in for contents that were lost; no image keeps this
- * @res: locks, and who pays for the memory
+ * @damaged: whether it is a stand-in for contents that could not be restored; images omit this
+ * @res: its memory, locks and references
  */
 struct bloom_body {
 	const struct bloom_body_ops *ops;
@@ -22,8 +26,8 @@ struct bloom_stream;
 /**
  * struct bloom_body_ops - operations on a body; all may sleep
  * @free: frees it, once nobody can reach it
- * @describe: fills in what the contents, rather than the name, decide
- * @survey: then adds what takes a pass over them: keys, fill and predicted error
+ * @describe: fills in the fields that are cheap to find, but not the handle's name and counters
+ * @survey: adds the fields that take a pass over the contents: keys, fill and predicted error
  * @save: writes its image
  * @load: reads the payload of an image of @kind; returns a new body or an error pointer
  * @inherit: if not NULL, shares with a new body the parts of @old that @mode keeps
@@ -54,7 +58,7 @@ static inline int bloom_body_describe(struct bloom_body *body, struct bloom_info
 int bloom_body_inherit(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,
 		       u64 stamp);
 
-/* Whether @name, which need not be terminated, may name something in the kernel. */
+/* Whether @name, which need not be terminated, is a valid name for an object in the kernel. */
 bool bloom_name_valid(const char name[BLOOM_NAME_SIZE]);
 
 #endif /* BLOOM_BASE_BODY_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Turns the fields of struct bloom_info into text. */
 #include "fields.h"
 
 const char *bloom_kind_name(u32 kind)
@@ -25,6 +26,7 @@ const char *bloom_hash_name(u32 hash)
 	return hash < ARRAY_SIZE(names) ? names[hash] : "unknown";
 }
 
+/* Writes @rate as a decimal fraction with six significant digits, without floating point. */
 static void format_rate(char *buffer, u64 rate)
 {
 	u64 unit = 1;

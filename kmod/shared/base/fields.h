@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The fields of struct bloom_info as sysfs and the tool show them. */
+/*
+ * The fields of struct bloom_info as text, so that sysfs and the tool show the same. These
+ * functions keep no state and never sleep.
+ */
 #ifndef BLOOM_BASE_FIELDS_H
 #define BLOOM_BASE_FIELDS_H
 
 #include "port.h"
 
-/* Calls FIELD(member, form, when it is filled in) for each. */
+/* Expands FIELD(member, enum bloom_field_form, enum bloom_field_when) for each field. */
 #define BLOOM_INFO_FIELDS(FIELD)		\
 	FIELD(name, TEXT, ALWAYS)		\
 	FIELD(kind, KIND, ALWAYS)		\
 	FIELD(hash, HASH, ALWAYS)		\
-	FIELD(id, COUNT, ALWAYS)			\
+	FIELD(id, COUNT, ALWAYS)		\
 	FIELD(capacity, COUNT, ALWAYS)		\
 	FIELD(error, RATE, ALWAYS)		\
 	FIELD(expire, COUNT, ALWAYS)		\
@@ -20,7 +23,7 @@
 	FIELD(stages, COUNT, ALWAYS)		\
 	FIELD(bytes, COUNT, ALWAYS)		\
 	FIELD(keys, COUNT, SURVEY)		\
-	FIELD(fill, RATE, SURVEY)			\
+	FIELD(fill, RATE, SURVEY)		\
 	FIELD(predicted_error, RATE, SURVEY)	\
 	FIELD(addresses, COUNT, LIST)		\
 	FIELD(names, COUNT, LIST)		\
@@ -39,10 +42,11 @@ enum bloom_field_form {
 	BLOOM_FIELD_RATE,
 };
 
+/* When a field is filled in. */
 enum bloom_field_when {
 	BLOOM_WHEN_ALWAYS,
-	BLOOM_WHEN_SURVEY,
-	BLOOM_WHEN_LIST,
+	BLOOM_WHEN_SURVEY,	/* only by a pass over the contents */
+	BLOOM_WHEN_LIST,	/* only for a blocklist */
 };
 
 struct bloom_field {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The envelope of an image: header, payload, checksum. */
+/* Reads and writes what every image has: the header before its payload, and the checksum after. */
 #include "image.h"
 
-/* The high bit and the line ends give away a transfer in text mode. */
+/* As in PNG, the high bit and the line end reveal a file that was transferred in text mode. */
 static const u8 magic[8] = { 0x89, 'B', 'L', 'O', 'O', 'M', '\r', '\n' };
 
 struct header {
@@ -25,7 +25,9 @@ static int move(struct bloom_stream *stream, void *data, size_t len)
 	return 0;
 }
 
-/* Through a copy, so that the checksum sees the same bytes while others add keys. */
+/*
+ * Writes through a copy, so that the checksum covers the bytes written even while keys are added.
+ */
 static int write_chunks(struct bloom_stream *stream, const void *data, u64 len, bool words)
 {
 	size_t chunk, i;
@@ -167,7 +169,9 @@ static int read_trailer(struct bloom_stream *stream)
 	if (bloom_stream_left(stream))
 		return -EBADMSG;
 	err = move(stream, &sum, sizeof(sum));
-	return err ?: le64_to_cpu(sum) == expected ? 0 : -EBADMSG;
+	if (err)
+		return err;
+	return le64_to_cpu(sum) == expected ? 0 : -EBADMSG;
 }
 
 int bloom_image_check(struct bloom_stream *stream, u64 *sum)
@@ -183,7 +187,9 @@ int bloom_image_check(struct bloom_stream *stream, u64 *sum)
 		err = move(stream, chunk, min_t(u64, bloom_stream_left(stream), BLOOM_CHUNK));
 	bloom_free(chunk);
 	*sum = bloom_checksum_value(&stream->sum);
-	return err ?: read_trailer(stream);
+	if (err)
+		return err;
+	return read_trailer(stream);
 }
 
 struct bloom_body *bloom_image_load_as(struct bloom_stream *stream,

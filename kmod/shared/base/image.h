@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Images: the one form of a body in files and across the ioctls. See docs/format.md. */
+/*
+ * An image is the serialised form of a body, the same in files and across the ioctls;
+ * docs/format.md specifies it. These functions may sleep, and a stream belongs to one caller.
+ */
 #ifndef BLOOM_BASE_IMAGE_H
 #define BLOOM_BASE_IMAGE_H
 
@@ -12,9 +15,9 @@
  * @move: transfers exactly @len bytes at offset @at of the image
  * @size: to load, the image's size. To save, the room for it on entry, and its
  *	size on return, also with -EMSGSIZE.
- * @at: private
- * @sum: private
- * @bounce: private
+ * @at: private; the current offset
+ * @sum: private; the checksum so far
+ * @bounce: private; holds a copy of each chunk that is written
  */
 struct bloom_stream {
 	int (*move)(struct bloom_stream *stream, void *data, size_t len, u64 at);
@@ -24,7 +27,7 @@ struct bloom_stream {
 	u8 *bounce;
 };
 
-/* Others may add to @body meanwhile; the image has all that was there at the start. */
+/* Writes the image. Keys may be added meanwhile; it has at least those that were there before. */
 int bloom_image_save(struct bloom_body *body, struct bloom_stream *stream);
 
 /* As bloom_image_load() in shared/load.h. @types has the operations for each enum bloom_kind. */
@@ -32,13 +35,16 @@ struct bloom_body *bloom_image_load_as(struct bloom_stream *stream,
 				       const struct bloom_body_ops * const *types,
 				       struct bloom_charge *charge);
 
-/* Checks only the header and the checksum, which it gives. */
+/*
+ * Verifies the header and the checksum without parsing the payload, and returns the checksum in
+ * @sum.
+ */
 int bloom_image_check(struct bloom_stream *stream, u64 *sum);
 
-/* Reads no more than the kind that the header claims. */
+/* Reads only the header, and returns the kind that it claims. */
 int bloom_image_kind(struct bloom_stream *stream, u32 *kind);
 
-/* For the types of body. A save starts with bloom_stream_begin(). */
+/* For the save() and load() operations. A save starts with bloom_stream_begin(). */
 int bloom_stream_begin(struct bloom_stream *stream, u32 kind, u64 payload);
 int bloom_stream_write(struct bloom_stream *stream, const void *data, u64 len);
 int bloom_stream_write_words(struct bloom_stream *stream, const u64 *words, u64 count);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Canonicalises URLs and host names, without allocating memory. */
 #include "url.h"
 
-/* Copies @text without its outer blanks, tabs, line ends and fragment. */
+/* Copies @text without blanks at its ends, without any tab or line end, and without "#...". */
 static size_t strip(u8 *to, const u8 *text, size_t len)
 {
 	size_t n = 0, i;
@@ -89,6 +90,7 @@ static bool parse_numeric_host(const u8 *at, const u8 *end, struct bloom_addr *a
 	return !(part >> shift);
 }
 
+/* Writes the query's address as its host, in the one spelling that entries and queries share. */
 static void spell_address(struct bloom_url *url)
 {
 	struct bloom_addr addr = url->query.addr;
@@ -127,7 +129,9 @@ static bool take_name(struct bloom_url *url, const u8 *text, size_t len)
 	return n;
 }
 
-/* The parts are told apart before decoding, so that no escape can move the host. */
+/*
+ * Takes the host out of "user@host:port". It is split first, so that no escape can move the host.
+ */
 static bool take_host(struct bloom_url *url, u8 *text, size_t len)
 {
 	size_t at = len;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The canonical form of names and URLs: Safe Browsing's, without the scheme and
- * before its last step, which escapes bytes again only for printing.
+ * The canonical form of host names and URLs, which entries and queries are both brought into. It is
+ * Google Safe Browsing's, without the scheme and without the last step, which escapes bytes again.
+ * These functions keep no state, and work in any context.
  */
 #ifndef BLOOM_BASE_URL_H
 #define BLOOM_BASE_URL_H
@@ -14,7 +15,7 @@
  * struct bloom_query - what a blocklist is asked about
  * @addr: an address, if @has_addr
  * @has_addr: whether the query is an address, or a URL whose host is one
- * @host: a name in any case, without a final dot
+ * @host: a host name in any case, without a final dot
  * @host_len: its length, or zero
  * @path: a URL's canonical path and query
  * @path_len: their length; zero unless the query is a URL
@@ -41,7 +42,7 @@ static inline u8 bloom_lower(u8 c)
 	return c | ((u8)(c - 'A') < 26) << 5;
 }
 
-/* U32_MAX for any other character. */
+/* Returns the value of a hexadecimal digit, or U32_MAX for any other character. */
 static inline u32 bloom_hex_digit(u8 c)
 {
 	if (c >= '0' && c <= '9')
@@ -58,16 +59,16 @@ static inline struct bloom_query bloom_name_query(const char *name, size_t len)
 	};
 }
 
-/* Copies a stranger's @text as one word of visible ASCII, cut to fit @size. */
+/* Copies untrusted @text as one word of visible ASCII, other bytes as %XX, cut to fit @size. */
 void bloom_printable(char *to, size_t size, const u8 *text, size_t len);
 
 /*
- * Takes time linear in @len. The path goes to @scratch, which has @len bytes and
- * may be @text itself. Returns false if there is no usable host.
+ * Canonicalises the URL @text, in time linear in @len. The path goes to @scratch, which has @len
+ * bytes and may be @text itself. Returns false if there is no usable host.
  */
 bool bloom_parse_url(struct bloom_url *url, const char *text, size_t len, u8 *scratch);
 
-/* The same, but an address, or a host with neither scheme nor path, is no URL. */
+/* The same, except that a bare address or host name gives a query with no path. */
 bool bloom_parse_query(struct bloom_url *url, const char *text, size_t len, u8 *scratch);
 
 #endif /* BLOOM_BASE_URL_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Growing buffers. */
 #include <sys/mman.h>
 
 #include "buffer.h"
@@ -6,7 +7,7 @@
 
 static constexpr size_t FIRST_ROOM = 64 << 10;
 
-/* The buffer is a mapping, so that growing copies nothing and unused room takes no memory. */
+/* The buffer is an anonymous mapping, so growing copies nothing and unused room takes no memory. */
 void *kb_buffer_grow(struct kb_buffer *buffer, size_t len)
 {
 	size_t room = buffer->room ?: FIRST_ROOM, needed;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
+/* A growing array of bytes. It has no lock, and belongs to one thread at a time. */
 #ifndef KBLOOM_BASE_BUFFER_H
 #define KBLOOM_BASE_BUFFER_H
 
 #include "port.h"
 
-/* An array of bytes that grows at its end, and may move when it does. It starts zeroed. */
+/* Starts zeroed. @data may move when it grows; @size of its @room bytes are in use. */
 struct kb_buffer {
 	u8 *data;
 	size_t size;

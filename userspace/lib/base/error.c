@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* This thread's error message, and the standard explanation of each errno value. */
 #include <limits.h>
 #include <stdarg.h>
 

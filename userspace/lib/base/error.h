@@ -14,7 +14,10 @@ int kb_add(int err, const char *format, ...) __printf(2, 3);
 /* After a system call has failed: sets "PATH: cannot ACTION: cause" and returns -errno. */
 int kb_fail_system(const char *path, const char *action);
 
-/* Returns @err. If that is an error of the core or the module, explains it for @target. */
+/*
+ * Returns @err. If it is negative, sets the message to what it means from the shared code or the
+ * module, after the name @target.
+ */
 int kb_explain(int err, const char *target);
 
 #endif /* KBLOOM_BASE_ERROR_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Wraps the ioctls of /dev/bloom, and gives their errors a message. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ int kb_device_image(int device, const char *name, u32 mode, struct kb_image *ima
 	struct bloom_ioc_image arg = { .mode = mode };
 	int err;
 
-	/* The image can grow between two calls. */
+	/* The first call only learns the size. Repeat, since the image can grow between calls. */
 	*image = (struct kb_image){};
 	while ((err = kb_device_call(device, BLOOM_IOC_SAVE, name, &arg)) == -EMSGSIZE) {
 		err = kb_image_resize(image, arg.size);

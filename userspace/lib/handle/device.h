@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The library's calls to /dev/bloom. Each returns a negative errno value if it fails, and then
- * sets this thread's message. @device is a descriptor from kb_device_open().
+ * sets this thread's message. They keep no state. @device is a descriptor from kb_device_open().
  */
 #ifndef KBLOOM_HANDLE_DEVICE_H
 #define KBLOOM_HANDLE_DEVICE_H
@@ -30,8 +30,8 @@ int kb_device_ask(unsigned long request, void *arg);
 int kb_device_next(unsigned long request, void *arg);
 
 /*
- * These fetch a name's contents as an image or as a body, and send a body to the kernel. @mode and
- * @stamp are those of struct bloom_ioc_image.
+ * These fetch an object's contents as an image or as a body, and send a body to the kernel. @mode
+ * and @stamp are those of struct bloom_ioc_image.
  */
 int kb_device_image(int device, const char *name, u32 mode, struct kb_image *image);
 int kb_device_save(int device, const char *name, u32 mode, struct bloom_body **body);

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Looks at sysfs and /lib/modules to tell the user why the module cannot be used, and what to do.
+ */
 #include <glob.h>
 #include <limits.h>
 #include <sys/utsname.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding out why the module cannot be reached, or does not understand. */
+/* Explains why the module cannot be reached or refuses an ioctl, in this thread's message. */
 #ifndef KBLOOM_HANDLE_DIAGNOSE_H
 #define KBLOOM_HANDLE_DIAGNOSE_H
 

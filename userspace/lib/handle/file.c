@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads images from files, and replaces files atomically through locked drafts. */
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
@@ -151,7 +152,10 @@ char *kb_file_resolve(const char *path)
 	return resolved;
 }
 
-/* Returns 1 to try again, when the draft that it locked is no longer there. */
+/*
+ * Creates and locks the draft. Returns 1 if the caller must try again: another writer's draft was
+ * there, or this one was removed before the lock was granted.
+ */
 static int lock_draft(struct kb_draft *draft, const char *path)
 {
 	struct stat held, named;
@@ -172,7 +176,10 @@ static int lock_draft(struct kb_draft *draft, const char *path)
 	if (lstat(path, &named) || named.st_ino != held.st_ino)
 		return 1;
 
-	/* Someone may hold a draft open that we did not create, and would read the seed. */
+	/*
+	 * Never reuse a draft that was left behind: another user may have it open, and would read
+	 * the filter's secret seed.
+	 */
 	if (!created)
 		return unlink(path) ? kb_fail_system(path, "remove") : 1;
 	return 0;

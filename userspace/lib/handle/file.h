@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Images in files. Readers take no lock, because a file is never changed, only
- * replaced. A writer locks the draft, ".NAME.tmp" beside the file, and renames
- * it when it is whole. The next writer removes the draft of one that was killed.
+ * Images in files. Readers take no lock, because a file is never changed, only replaced. A writer
+ * holds flock() on a draft, ".NAME.tmp" beside the file, and renames it when it is whole. The next
+ * writer removes the draft of one that was killed. A function that fails sets this thread's
+ * message.
  */
 #ifndef KBLOOM_HANDLE_FILE_H
 #define KBLOOM_HANDLE_FILE_H
@@ -10,7 +11,7 @@
 #include "in_memory.h"
 
 /**
- * struct kb_draft - the right to replace a file
+ * struct kb_draft - a file's replacement, and the lock that keeps other writers out
  * @target: the file as the user named it
  * @path: the same with links resolved
  * @draft_path: the draft; NULL once it is renamed
@@ -31,7 +32,7 @@ struct kb_draft {
  */
 [[nodiscard]] int kb_open(int folder, const char *path, int flags);
 
-/* Puts the folder @fd on the disk. A failure's message names @path. */
+/* Syncs the folder @fd to the disk. A failure's message names @path. */
 [[nodiscard]] int kb_sync_folder(int fd, const char *path);
 
 [[nodiscard]] int kb_file_read(const char *path, struct bloom_body **body);
@@ -39,7 +40,10 @@ struct kb_draft {
 /* Writes and syncs the new file @path, which is to replace @target and gets its owner and mode. */
 [[nodiscard]] int kb_file_create(const char *path, const char *target, void *data, size_t size);
 
-/* Maps a file for the kernel to read, which gets an error for a bad sector. Undo with munmap(). */
+/*
+ * Maps a file to pass to an ioctl; undo with munmap(). Only the kernel should read the mapping: a
+ * bad sector gives it an error, where a program would get SIGBUS.
+ */
 int kb_file_map(const char *path, struct kb_image *image);
 
 /* Fails unless the image is whole and of a version that we read. */
@@ -54,7 +58,7 @@ char *kb_file_resolve(const char *path);
 /* Waits for other writers. Call kb_draft_close() also after a failure. */
 [[nodiscard]] int kb_draft_open(struct kb_draft *draft, const char *target);
 
-/* A second draft of the same file, whose commit leaves the caller's turn with @first intact. */
+/* Opens a second draft of the same file, which can be committed while @first keeps its lock. */
 [[nodiscard]] int kb_draft_open_second(struct kb_draft *draft, const struct kb_draft *first);
 
 /*

@@ -12,12 +12,12 @@ bool kbloom_is_file(const char *target)
 	return strchr(target, '/') || (dot && !strcmp(dot, ".bloom"));
 }
 
-static void attach(struct kbloom *handle, struct bloom_body *body, bool frozen)
+static void attach(struct kbloom *handle, struct bloom_body *body, bool read_only)
 {
 	handle->body = body;
-	handle->frozen = frozen;
+	handle->read_only = read_only;
 	handle->readable = body->ops == &bloom_filter_ops ? bloom_filter_of(body) : NULL;
-	handle->writable = frozen ? NULL : handle->readable;
+	handle->writable = read_only ? NULL : handle->readable;
 }
 
 int kb_adopt(struct kbloom **handle, struct bloom_body *body)
@@ -40,7 +40,7 @@ int kb_adopt_filter(struct kbloom **handle, struct bloom_filter *filter)
 
 int kb_check_writable(const struct kbloom *handle)
 {
-	return handle->frozen ? kb_fail(-EBADF, "%s: not open for writing", handle->target) : 0;
+	return handle->read_only ? kb_fail(-EBADF, "%s: not open for writing", handle->target) : 0;
 }
 
 int kb_check_params(struct bloom_params *params, struct bloom_shape *shape)
@@ -134,16 +134,16 @@ int kbloom_new_like(struct kbloom **filter, struct kbloom *model)
 static int open_file(struct kbloom *handle)
 {
 	struct bloom_body *body;
-	int err = handle->frozen ? 0 : kb_draft_open(&handle->draft, handle->target);
+	int err = handle->read_only ? 0 : kb_draft_open(&handle->draft, handle->target);
 
 	if (!err)
 		err = kb_file_read(handle->target, &body);
 	if (!err)
-		attach(handle, body, handle->frozen);
+		attach(handle, body, handle->read_only);
 	return err;
 }
 
-/* An empty batch finds out whether the name exists, without the survey that a description takes. */
+/* Checks that the object exists with an empty batch, since BLOOM_IOC_INFO would scan its bits. */
 static int open_named(struct kbloom *handle)
 {
 	struct bloom_ioc_batch nothing = { .key_size = 1 };
@@ -167,7 +167,7 @@ int kbloom_open(struct kbloom **filter, const char *target, enum kbloom_access a
 	if (!handle)
 		return kb_explain(-ENOMEM, target);
 	handle->device = -1;
-	handle->frozen = access != KBLOOM_WRITE;
+	handle->read_only = access != KBLOOM_WRITE;
 	handle->target = strdup(target);
 	if (!handle->target)
 		err = kb_explain(-ENOMEM, target);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What is behind struct kbloom, for the parts of the library that reach into it. */
+/*
+ * The inside of struct kbloom, for the rest of the library. A handle has no lock; kbloom.h says
+ * when threads may share one. A function that fails sets this thread's message.
+ */
 #ifndef KBLOOM_HANDLE_H
 #define KBLOOM_HANDLE_H
 
@@ -10,14 +13,14 @@
 
 /**
  * struct kbloom - a handle
- * @readable: the filter of @body, if it is one
- * @writable: the same, if it may be changed
- * @body: the contents of a file or of memory; NULL for the kernel's
- * @target: the name or file; NULL in memory
- * @name: the name, padded
- * @device: /dev/bloom, for the kernel's
+ * @readable: @body as a filter, or NULL if it is none; the fast path of a test checks only this
+ * @writable: the same, or NULL if it may not be changed
+ * @body: the contents of a file or of memory; NULL for an object in the kernel
+ * @target: the object's name or the file's path; NULL in memory
+ * @name: the object's name, padded for ioctls
+ * @device: a descriptor of /dev/bloom for an object in the kernel, or -1
  * @draft: for a file that is open for writing
- * @frozen: whether changes are refused
+ * @read_only: whether changes are refused
  */
 struct kbloom {
 	struct bloom_filter *readable;
@@ -27,7 +30,7 @@ struct kbloom {
 	char name[BLOOM_NAME_SIZE];
 	int device;
 	struct kb_draft draft;
-	bool frozen;
+	bool read_only;
 };
 
 /* Makes a handle in memory. It owns @body from then on, and frees it if this fails. */
@@ -42,7 +45,7 @@ int kb_adopt_filter(struct kbloom **handle, struct bloom_filter *filter);
 /* Fills in the defaults and finds the first stage's shape, or says what is wrong. */
 [[nodiscard]] int kb_check_params(struct bloom_params *params, struct bloom_shape *shape);
 
-/* Checks @batch, resets its counts, and describes its keys to the core in @keys. */
+/* Checks @batch, resets its counts, and converts it to @keys for the shared code. */
 [[nodiscard]] int kb_check_batch(struct kbloom_batch *batch, struct bloom_keys *keys);
 
 #endif /* KBLOOM_HANDLE_H */

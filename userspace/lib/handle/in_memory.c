@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The streams that save an image to a buffer and load one from it. */
 #include "base/error.h"
 #include "in_memory.h"
 #include "shared/load.h"

@@ -12,7 +12,7 @@ static bool is_filter_kind(u32 kind)
 	return kind <= BLOOM_KIND_EXPIRING;
 }
 
-/* A damaged image may be replaced, but never a file of some other sort. */
+/* Fails unless @path is absent or holds an image of @body's type, even a damaged one. */
 static int check_replaceable(const char *path, const struct bloom_body *body, bool must_be_new)
 {
 	u32 kind;

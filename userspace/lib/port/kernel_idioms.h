@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's vocabulary, as far as the shared code uses it. */
+/* The kernel's types and helper macros, as far as the shared code uses them. None has state. */
 #ifndef KBLOOM_PORT_KERNEL_IDIOMS_H
 #define KBLOOM_PORT_KERNEL_IDIOMS_H
 

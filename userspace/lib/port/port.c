@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The parts of port.h that are not inline: hashing, clocks, and memory in huge pages. */
 #include <arpa/inet.h>
 #include <sodium/crypto_shorthash_siphash24.h>
 #include <sys/mman.h>
@@ -52,7 +53,7 @@ int bloom_random(void *buffer, size_t len)
 	return getentropy(buffer, len) ? -errno : 0;
 }
 
-static size_t whole(size_t size, size_t unit)
+static size_t round_up_to(size_t size, size_t unit)
 {
 	return DIV_ROUND_UP(size, unit) * unit;
 }
@@ -79,7 +80,7 @@ void *bloom_resources_alloc(struct bloom_resources *res, u64 size)
 	if (size > SIZE_MAX / 2)
 		return ERR_PTR(-ENOMEM);
 	if (size >= HUGE_PAGE / 2)
-		return map_huge(whole(size, HUGE_PAGE));
+		return map_huge(round_up_to(size, HUGE_PAGE));
 	if (posix_memalign(&memory, CACHE_LINE, size))
 		return ERR_PTR(-ENOMEM);
 	return memset(memory, 0, size);
@@ -88,7 +89,7 @@ void *bloom_resources_alloc(struct bloom_resources *res, u64 size)
 void bloom_resources_free(struct bloom_resources *res, void *memory, u64 size)
 {
 	if (size >= HUGE_PAGE / 2)
-		munmap(memory, whole(size, HUGE_PAGE));
+		munmap(memory, round_up_to(size, HUGE_PAGE));
 	else
 		free(memory);
 }

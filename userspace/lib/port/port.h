@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the core needs from its surroundings; kmod/port/port.h has the contracts.
- * Here a writer has its body to itself, so there are no locks or atomics.
+ * What the shared code (kmod/shared) needs from its surroundings, in user space; kmod/port/port.h
+ * has the contracts. Here a writer has its body to itself, so there are no locks or atomics.
  */
 #ifndef KBLOOM_PORT_H
 #define KBLOOM_PORT_H
@@ -75,14 +75,14 @@ void *bloom_resources_alloc(struct bloom_resources *res, u64 size);
 void bloom_resources_free(struct bloom_resources *res, void *memory, u64 size);
 
 #define bloom_resources_init(res, charge)	((void)(charge), (res)->refs = 1)
-#define bloom_resources_get(res) __atomic_add_fetch(&(res)->refs, 1, __ATOMIC_RELAXED)
-#define bloom_resources_put(res) (!__atomic_sub_fetch(&(res)->refs, 1, __ATOMIC_ACQ_REL))
-#define bloom_resources_destroy(res)	((void)(res))
+#define bloom_resources_get(res)	__atomic_add_fetch(&(res)->refs, 1, __ATOMIC_RELAXED)
+#define bloom_resources_put(res)	(!__atomic_sub_fetch(&(res)->refs, 1, __ATOMIC_ACQ_REL))
+#define bloom_resources_destroy(res)		((void)(res))
 #define bloom_resources_set_work(res, function)	((void)(res), (void)(function))
-#define bloom_resources_schedule_work(res)		((void)(res))
-#define bloom_resources_cancel_work(res)		((void)(res))
+#define bloom_resources_schedule_work(res)	((void)(res))
+#define bloom_resources_cancel_work(res)	((void)(res))
 #define bloom_resources_mutex_lock(res)		((void)(res))
-#define bloom_resources_mutex_unlock(res)		((void)(res))
+#define bloom_resources_mutex_unlock(res)	((void)(res))
 #define bloom_resources_spin_lock(res)		((void)(res), 0UL)
 #define bloom_resources_spin_unlock(res, irqs)	((void)(res), (void)(irqs))
 
