@@ -15,7 +15,7 @@ bloom-y += $(addprefix kmod/shared/blocklist/, list.o set.o set_address.o set_te
 bloom-y += $(addprefix kmod/shared/filter/, batch.o counting.o expiring.o filter.o filter_image.o \
 	     growing.o merge.o sizing.o stage.o survey.o)
 bloom-y += $(addprefix kmod/shared/base/, body.o fields.o image.o url.o)
-bloom-y += $(addprefix kmod/port/, budget.o resources.o)
+bloom-y += $(addprefix kmod/port/, budget.o resources.o tally.o)
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

@@ -32,6 +32,7 @@
 #include "compat.h"
 #include "resources.h"
 #include "simd_level.h"
+#include "tally.h"
 
 /*
  * The bytes that a long loop handles between calls of bloom_yield(), and the keys that a batch
@@ -81,32 +82,6 @@ static __always_inline u64 bloom_word_claim(u64 *word, u64 bits)
 #define bloom_clock()			ktime_get_boottime_ns()
 #define bloom_clock_coarse()		ktime_get_coarse_boottime_ns()
 #define bloom_clock_of_day()		ktime_get_real_ns()
-
-/*
- * A tally is a per-CPU counter with an approximate total, for the number of keys in a filter.
- * Unlike a percpu_counter on 6.1, it may be raised from interrupts. Its total is never too high, so
- * a filter never refuses a key before it is full.
- */
-struct bloom_tally {
-	atomic64_t total;
-	unsigned int __percpu *ticks;
-	unsigned int batch_mask;
-};
-
-/* May sleep. bloom_tally_read() will be at most @slack too low; bloom_tally_sum() adds the rest. */
-int bloom_tally_init(struct bloom_tally *tally, struct bloom_resources *res, u64 slack);
-u64 bloom_tally_sum(const struct bloom_tally *tally);
-void bloom_tally_set(struct bloom_tally *tally, u64 value);
-
-#define bloom_tally_destroy(tally)	free_percpu((tally)->ticks)
-#define bloom_tally_read(tally)		((u64)atomic64_read(&(tally)->total))
-#define bloom_tally_add(tally, change)	atomic64_add(change, &(tally)->total)
-
-static __always_inline void bloom_tally_inc(struct bloom_tally *tally)
-{
-	if (unlikely(!(bloom_cpu_inc_return(*tally->ticks) & tally->batch_mask)))
-		atomic64_add(tally->batch_mask + 1, &tally->total);
-}
 
 /* Of these, only bloom_atomic_alloc() and bloom_atomic_free() never sleep. */
 #define bloom_zalloc(size)		kvzalloc(size, BLOOM_GFP)

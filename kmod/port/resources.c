@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Allocates and accounts for a body's memory, runs its background work, and implements tallies. */
+/* Allocates and accounts for a body's memory, and runs its background work. */
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "budget.h"
-#include "port.h"
-
-#define MAX_TALLY_BATCH 256
+#include "compat.h"
+#include "resources.h"
 
 static void maintain(struct work_struct *work)
 {
@@ -96,39 +97,4 @@ void bloom_resources_free(struct bloom_resources *res, void *memory, u64 size)
 	kvfree(memory);
 	res->bytes -= footprint(size);
 	bloom_budget_return(res->charge.budget, footprint(size));
-}
-
-int bloom_tally_init(struct bloom_tally *tally, struct bloom_resources *res, u64 slack)
-{
-	u64 batch = clamp_t(u64, div_u64(slack, num_possible_cpus()), 1, MAX_TALLY_BATCH);
-	struct mem_cgroup *old_memcg = set_active_memcg(res->memcg);
-
-	tally->ticks = alloc_percpu_gfp(unsigned int, BLOOM_GFP);
-	set_active_memcg(old_memcg);
-	tally->batch_mask = rounddown_pow_of_two(batch) - 1;
-	atomic64_set(&tally->total, 0);
-	return tally->ticks ? 0 : -ENOMEM;
-}
-
-u64 bloom_tally_sum(const struct bloom_tally *tally)
-{
-	u64 sum = bloom_tally_read(tally);
-	int cpu;
-
-	/*
-	 * Read the total first, so that a batch that moves into it meanwhile is not counted twice.
-	 */
-	smp_rmb();
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(*per_cpu_ptr(tally->ticks, cpu)) & tally->batch_mask;
-	return sum;
-}
-
-void bloom_tally_set(struct bloom_tally *tally, u64 value)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		WRITE_ONCE(*per_cpu_ptr(tally->ticks, cpu), 0);
-	atomic64_set(&tally->total, value);
 }
