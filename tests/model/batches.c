@@ -33,7 +33,7 @@ TEST(length_cannot_be_cancelled)
 	CHECK(bloom_jhash(seed, "baaabaaabaa", 11) != bloom_jhash(seed, "aaaaaaaaaaa", 12));
 }
 
-/* In a buffer with no byte to spare, so that the sanitizers see a read beyond it. */
+/* Makes keys in a buffer of exactly their size, so that the sanitizers see any read beyond it. */
 static struct bloom_keys make_keys(test_context *test, size_t size, u32 first)
 {
 	struct bloom_span *spans = size ? NULL : bloom_zalloc(KEYS * sizeof(*spans));

@@ -40,7 +40,7 @@ static inline int run_suite(const char *value, const struct kernel_param *param)
 	__module_param_call("kunit-" title ".", run, &suite_ops, &suite, 0200, -1, 0)
 #endif
 
-/* The kernel's tests run in an emulator, under KASAN. */
+/* The kernel's tests run in an emulator and under KASAN, so they use fewer keys and rounds. */
 #define SCALED(kernel, user)	(kernel)
 #else
 #include <setjmp.h>
@@ -89,7 +89,7 @@ int add_id(struct bloom_filter *filter, u32 id);
 bool test_id(const struct bloom_filter *filter, u32 id);
 u64 hash_id(const struct bloom_filter *filter, u32 id);
 
-/* How many of @count keys that are never added the filter takes for its own. */
+/* Tests @count keys that were never added, and returns how many get a "maybe". */
 u64 false_positives(const struct bloom_filter *filter, u32 count);
 
 /* Whether @seen events in @trials are compatible with a chance of @rate at most. */

@@ -34,7 +34,7 @@ TEST(a_flood_displaces_only_its_own_state)
 	for (sources = 1; sources <= count; sources *= 100) {
 		begin(test, MEMORY);
 		witness.headers.ipv6 = sources == 100;
-		/* So many victims are sure to share accounts with the flood's sources. */
+		/* Of so many victims, some must share an account with a source of the flood. */
 		for (i = 0; i < 1000; i++)
 			CHECK(!send_half(VICTIM + i, 0, false));
 		for (i = 0; i < count; i++)
@@ -45,7 +45,7 @@ TEST(a_flood_displaces_only_its_own_state)
 			CHECK_MSG(send_half(VICTIM + i, 0, true), "%u sources, victim %u", sources,
 				  i);
 
-		/* A few sources leave room for newcomers, and each keeps its own newest. */
+		/* A few flooding sources keep their newest flows, and leave room for newcomers. */
 		CHECK(sources > 100 || send_half((count - 1) % sources, count - 1, true));
 		CHECK(sources > 100 || (!send_half(VICTIM - 1, 0, false) &&
 					send_half(VICTIM - 1, 0, true)));
@@ -77,7 +77,7 @@ TEST(connections_fit_the_default_memory_and_end_with_their_fins)
 		witness_send(&witness, fin, NULL, 0);
 		i += i == count + 100 ? count : 0;
 	}
-	/* So does one that ends within what might have become a request. */
+	/* A connection that ends within a possible request frees its partial too. */
 	witness.headers.source++;
 	connect_to(&witness, 7000);
 	send_at(&witness, 0, "PING", 4, WITH_FIN);
@@ -173,7 +173,7 @@ TEST(quic_uses_the_full_number_and_stays_blocked)
 		first = 0x1234ff + round / 4;
 		hello_len = make_hello(hello, "bad.example", HELLO_PADDING, 16384) - 5;
 		CHECK(!send_initial(&ids, first, 4, 0, 1000));
-		/* The server has acknowledged that, so the id changes and the number shortens. */
+		/* After the server's answer, a client uses the server's id and a shorter number. */
 		ids.server.bytes[7] = 1;
 		CHECK(send_initial(&ids, round < 4 ? first + 1 : first - 1, 1, 1000, hello_len));
 		CHECK(found->can_close && found->server_waits);

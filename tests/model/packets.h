@@ -38,7 +38,7 @@ static inline void seal_ipv4(u8 *ip)
 	put_number(ip + 10, ~(sum + (sum >> 16)), 2);
 }
 
-/* Returns where the @len bytes of @protocol go. */
+/* Writes an IP header for a payload of @len bytes, and returns where that payload goes. */
 static inline u8 *put_ip_header(u8 *ip, const struct headers *headers, u8 protocol, u32 len)
 {
 	u8 *to;

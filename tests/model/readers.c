@@ -17,7 +17,10 @@ static void begin(test_context *test, u16 port)
 	connect_to(&witness, port);
 }
 
-/* The part with the name's last byte, or the one that comes after it, is the first to match. */
+/*
+ * Cuts @stream in two at every place, and sends the parts in both orders. The match must come as
+ * soon as all bytes up to @name_end have been sent, and not before.
+ */
 static void cut_everywhere(test_context *test, const void *stream, u32 len, u32 name_end, u16 port,
 			   const char *names)
 {
@@ -35,7 +38,7 @@ static void cut_everywhere(test_context *test, const void *stream, u32 len, u32 
 		connect_to(&witness, port);
 		CHECK_EQ(!send_part(&witness, stream, from[0], to[0]), first);
 		CHECK_MSG(send_part(&witness, stream, from[1], to[1]), "cut at %u", cut);
-		/* However it is cut again, the part that matched goes on matching. */
+		/* A retransmission of the part that matched matches again, however it is cut. */
 		CHECK(send_part(&witness, stream, from[first], from[first] + 1));
 		CHECK(send_part(&witness, stream, to[first] - 1, len));
 		CHECK(send_part(&witness, stream, 0, len));
@@ -145,7 +148,7 @@ TEST(only_a_listed_message_and_what_follows_it_match)
 	connect_to(&witness, 80);
 	CHECK(!send_text(&witness, 0, GOOD GOOD));
 
-	/* A counting rule matches once, and ports that are used again unseen start afresh. */
+	/* A counting rule matches once, and ports that are reused without a SYN start afresh. */
 	witness.dissector.once = BAD;
 	CHECK(send_text(&witness, 2 * REQUEST, LISTED) && !send_text(&witness, 3 * REQUEST, GOOD));
 	witness.dissector.once = 0;
@@ -164,7 +167,10 @@ TEST(reading_resumes_beyond_a_gap)
 		CHECK(!send_text(&witness, 0, i % 2 ? GOOD : "GET /unfinished"));
 		CHECK(!send_text(&witness, 100 + gaps[i / 2], "GET / HTTP/1.1\nHo"));
 		CHECK(send_text(&witness, 117 + gaps[i / 2], "st: bad1\n\n"));
-		/* The repeat shows that the gap will stay. */
+		/*
+		 * The retransmission shows that the gap will not be filled, so the name is
+		 * confirmed.
+		 */
 		CHECK(send_text(&witness, 117 + gaps[i / 2], "st: bad1\n\n"));
 		CHECK(witness.dissector.found.listed == BAD);
 	}
@@ -176,7 +182,7 @@ TEST(reading_resumes_beyond_a_gap)
 	connect_to(&witness, 80);
 	CHECK(!send_text(&witness, 1 << 20, GOOD) && send_text(&witness, 0, LISTED));
 
-	/* More gaps than readers cost the oldest. */
+	/* With more gaps than readers, the oldest gap is given up and counted as unreadable. */
 	connect_to(&witness, 80);
 	for (i = 1; i < 40; i += 2)
 		CHECK(!send_text(&witness, i * REQUEST, GOOD));
@@ -316,7 +322,7 @@ TEST(a_name_beyond_its_bound_is_unreadable)
 	witness_stop(&witness);
 }
 
-/* The sanitizers judge. */
+/* Damaged messages have no expected result: the test fails if a sanitizer objects. */
 TEST(damaged_messages_are_safe)
 {
 	static const char request[] =

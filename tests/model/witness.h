@@ -12,7 +12,7 @@
 
 #define BAD	1ULL
 #define ODD	(1ULL << 63)
-/* A connection's first byte has this number, so that its sequence numbers wrap. */
+/* The first sequence number of each connection is near the top, so that the numbers wrap. */
 #define START	0xffffff00U
 
 struct witness {
@@ -66,7 +66,10 @@ static inline void witness_copy(const void *buffer, u32 offset, u8 *to, u32 len)
 	memcpy(to, (const u8 *)buffer + offset, len);
 }
 
-/* Only some of the packet lies side by side, as in a socket buffer. Returns what a rule drops. */
+/*
+ * Dissects a packet of which only a part is contiguous, as in a socket buffer. Returns the lists
+ * for which a rule would drop it.
+ */
 static inline u64 witness_packet(struct witness *witness, const u8 *ip, u32 len)
 {
 	struct bloom_findings *found = &witness->dissector.found;

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# Fills folders of the cache with Debian's packages of any release and architecture, from this
-# machine's mirror. The machine's own packages and package lists stay as they are.
+# Fills folders of the cache with Debian's packages of any release and architecture, from the
+# host's mirror. The host's own packages and package lists stay as they are.
 
-# make_once FOLDER COMMAND...: runs COMMAND in a new FOLDER unless it has been, and prints FOLDER.
+# make_once FOLDER COMMAND...: unless FOLDER is complete, fills it by COMMAND. Prints FOLDER.
 make_once() {
 	exec 9>"$1.lock"
 	flock 9
@@ -18,7 +18,7 @@ make_once() {
 	echo "$1"
 }
 
-# mirror SUITE: prints where this machine gets that suite from.
+# mirror SUITE: prints where the host gets that suite from.
 mirror() {
 	# shellcheck disable=SC2016
 	env -u APT_CONFIG apt-get indextargets --format '$(REPO_URI)' "Codename: $1" \
@@ -87,7 +87,7 @@ unpack() {
 	extract "$1"
 }
 
-# unpack_with_dependencies ROOT PACKAGE...: no package's scripts run, so this makes their links.
+# unpack_with_dependencies ROOT PACKAGE...: also makes the links that their scripts would.
 unpack_with_dependencies() {
 	local program
 

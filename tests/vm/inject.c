@@ -25,7 +25,9 @@ static void send_frame(size_t len)
 		errx(1, "%s", pcap_geterr(link_up));
 }
 
-/* Without their VLAN tags, and with the checksums that a network card would have made. */
+/*
+ * Sends a capture's frames, without VLAN tags and with the checksums that a network card would add.
+ */
 static void replay(const char *path)
 {
 	char message[PCAP_ERRBUF_SIZE];

@@ -23,8 +23,8 @@ which it was opened. The header describes each structure; they are the same for
 Whoever can open the device may use these, each with *BLOOM_IOC\_* before it:
 
 *INFO*, *NEXT*, *DAMAGED*
-	Describe a name, or the one after an id; tell whether it only stands in
-	for one that could not be restored.
+	Describe a filter or list, or the one after an id; tell whether it stands
+	in for one that could not be restored.
 
 *TEST*, *TEST_BATCH*, *CHECK*
 	Test keys in a filter; give a blocklist's verdict.

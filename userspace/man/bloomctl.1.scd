@@ -16,7 +16,7 @@ bloomctl - manage Bloom filters, blocklists and packet rules
 
 A _filter_ says "maybe" for every key that was added, and "no" for nearly every
 other. A _blocklist_ holds addresses, networks, names and URLs, and gives exact
-verdicts. A _rule_ acts on the packets that a blocklist names.
+verdicts. A _rule_ acts on the packets that match a blocklist.
 
 FILTER or LIST is a name in the kernel, or a file if it holds a / or ends in
 *.bloom*. Files need neither root nor the module. In the kernel, the group
@@ -37,7 +37,7 @@ before it returns. Only keys that are added to or removed from a filter wait for
 the hourly save, or for shutdown.
 
 A file that cannot be restored is reported, and an empty list or filter stands
-in for it, which *list* shows as damaged. The file is never saved over.
+in for it, which *list* shows as damaged. The file is never overwritten.
 
 # EXIT STATUS
 

@@ -14,7 +14,7 @@ setup() {
 	A=a-$id$suffix B=b-$id$suffix C=c-$id$suffix
 }
 
-# A loop over a folder without files would pass, so the folder's existence is not enough.
+# Skips the test without the public data. It looks for files, since a loop over none would pass.
 need_data() {
 	{ compgen -G "$DATA/lists/*.txt" && compgen -G "$DATA/captures/*.pcap"; } >/dev/null ||
 		skip "no public data in $DATA"

@@ -12,14 +12,14 @@ traced() {
 		${1:+-e "inject=$1"} "${@:2}"
 }
 
-# Prints each fault that the command behind the file "trace" can meet.
+# Prints each fault that can be injected into the system calls in the file "trace".
 faults_of_trace() {
 	awk -F '(' '/^[a-z0-9]*\(/ {
 		print $1 ":signal=KILL:when=" ++count[$1]
 		print $1 ":error=EIO:when=" count[$1] }' trace
 }
 
-# The status with which a command must end after a fault: none may pass for a success.
+# The status with which a command must end after a fault, which is never that of success.
 status_after() {
 	[[ $1 == *KILL* ]] && echo 137 || echo 2
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# filter, and keys in tables.
+# The command "filter", and keys that come from a column of a table.
 load common
 
 @test "filter keeps order and bytes over many runs, and -v gives the rest" {

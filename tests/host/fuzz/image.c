@@ -43,7 +43,9 @@ void fuzz_image(const u8 *data, size_t size)
 	struct kbloom *loaded, *copy;
 	struct bloom_info info;
 
-	/* An image that ends in zero stays as it is. */
+	/*
+	 * Fix the size and checksum, unless the last byte is zero, so that both paths are fuzzed.
+	 */
 	if (size >= SIZE_AT + 16 && image[size - 1]) {
 		put_unaligned_le64(size, image + SIZE_AT);
 		put_unaligned_le64(XXH64(image, size - 8, 0), image + size - 8);

@@ -8,7 +8,10 @@ static size_t line_length(const char *line, const char *end)
 	return ((const char *)memchr(line, '\n', end - line) ?: end) - line;
 }
 
-/* @outcome returns that of the last line. Gives NULL if exceptions lie too deep. */
+/*
+ * Loads @text line by line, and sets *@outcome to the last line's. Returns NULL if exceptions are
+ * nested too deeply.
+ */
 static struct kbloom *load(const char *text, size_t size, struct kbloom_list_options options,
 			   int *outcome)
 {
@@ -49,7 +52,7 @@ static void compare_verdicts(struct kbloom *a, struct kbloom *b, const char *tex
 	}
 }
 
-/* Whatever was taken, its dump gives the same verdicts. */
+/* Any list that loads must give the same verdicts as its dump, loaded again. */
 void fuzz_list(const u8 *data, size_t size)
 {
 	const struct kbloom_list_options options = { *data & 1, *data & 2 };

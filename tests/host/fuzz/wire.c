@@ -11,7 +11,7 @@ static struct witness witness;
 static u64 seen[64];
 static size_t seen_count;
 
-/* Lists the names of odd length, and writes each down. */
+/* Stands for a list that has every name of odd length, and records each name that is looked up. */
 static u64 look_up(struct bloom_dissector *dissector, const struct bloom_name *name, u64 lists)
 {
 	const struct bloom_query *query = name->query;
@@ -71,7 +71,7 @@ static void send_in_order(const u8 *data, u32 size, u16 port, u32 step)
 	end();
 }
 
-/* A segment that was blocked for certain is blocked again. */
+/* Sends a stream's segments out of order. One that matched as listed must match when sent again. */
 static void send_in_disorder(const u8 *data, u32 size, u16 port, u64 state)
 {
 	u32 at, len, dice, shift = 0;
@@ -167,7 +167,9 @@ enum {
 	FROM_SERVER = 32,
 };
 
-/* No fuzzer would find a valid tag, so Nettle protects the frames. Returns the packet's end. */
+/*
+ * Encrypts @frames with Nettle, since no fuzzer would find a valid tag. Returns the packet's end.
+ */
 static u8 *seal(u8 *packet, u8 how, const u8 *frames, u32 len)
 {
 	u32 version = how & QUIC_V2 ? BLOOM_QUIC_V2 : BLOOM_QUIC_V1, number_len = 1 + (how >> 6), i;

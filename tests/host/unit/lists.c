@@ -11,7 +11,8 @@
 struct model_entry {
 	enum bloom_form form;
 	bool allows;
-	int level;		/* typed, the file of allows, or a feed */
+	/* Whether it is typed, from an --allow file, or from another source. */
+	int level;
 	bool ipv6;
 	u32 first, last;
 	char host[64], path[64];
@@ -53,7 +54,9 @@ static int verdict(struct kbloom *list, const char *query)
 	return kbloom_check(list, query, strlen(query), NULL);
 }
 
-/* From few parts, so that entries and queries meet often. */
+/*
+ * Makes an address, name or URL from a small stock of parts, so that queries often match entries.
+ */
 static void random_subject(struct model_entry *e, u64 *state)
 {
 	static const char * const labels[] = { "a", "b", "ab", "www", "a-long-label_with.dots" };
@@ -157,7 +160,7 @@ static void compare(test_context *test, struct kbloom *list, const struct model_
 		expected = model_verdict(entries, &query);
 		CHECK_MSG(verdict(list, text) == expected, "%s is not %d", text, expected);
 
-		/* The packet path's shortcuts. */
+		/* The fast paths that packets take must give the same verdict. */
 		CHECK(bloom_parse_query(&url, text, strlen(text), (u8 *)text));
 		CHECK_EQ(bloom_list_blocks(core, &url.query), expected == BLOOM_BLOCKED);
 		if (query.form == BLOOM_FORM_ADDRESS && !query.ipv6)
@@ -352,7 +355,7 @@ TEST(an_approximate_list_keeps_its_promise_for_the_deepest_query)
 	kbloom_close(list);
 }
 
-/* The sanitizers judge what loads. */
+/* A forged list that loads has no expected verdicts: the test fails if a sanitizer objects. */
 TEST(forged_lists_are_refused_or_safe)
 {
 	struct model_entry entries[ENTRIES], query;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Published values. */
+/* The hashes, textbook error rates and QUIC decryption against their published values. */
 #include <math.h>
 
 #include "model/check.h"
@@ -118,7 +118,7 @@ static void check_rfc9001(test_context *test)
 	bloom_quic_seal(&cipher, sealed, header_len - 2, len + BLOOM_QUIC_TAG, 1);
 	CHECK(!memcmp(sealed, bytes, rfc9001_value(test, "server_packet", bytes)));
 
-	/* Any changed bit makes it inauthentic; the last round changes none. */
+	/* A packet with any bit flipped must fail to decrypt. The last round flips none. */
 	CHECK(witness_start(&witness, 1 << 20));
 	witness.headers.udp = true;
 	len = rfc9001_value(test, "client_packet", bytes);

@@ -147,17 +147,17 @@ struct bloom_ioc_batch {
 	__u32 pad;
 };
 
-/* What BLOOM_IOC_LOAD does with the image. */
+/* What BLOOM_IOC_LOAD does with the image. Typed entries are those given by hand. */
 enum bloom_load_mode {
-	BLOOM_LOAD_REPLACE,	/* replace the contents, or create the name */
-	BLOOM_LOAD_CREATE,	/* create the name, which must be free */
+	BLOOM_LOAD_REPLACE,	/* replace the contents, or create the object */
+	BLOOM_LOAD_CREATE,	/* create the object; its name must be free */
 	BLOOM_LOAD_UNION,
 	BLOOM_LOAD_INTERSECT,
 	BLOOM_LOAD_FEED,	/* as REPLACE, but a blocklist keeps its typed entries */
-	BLOOM_LOAD_TYPED,	/* replace only those */
+	BLOOM_LOAD_TYPED,	/* replace only a blocklist's typed entries */
 };
 
-/* The image only stands in for contents that were lost. BLOOM_IOC_DAMAGED then returns 1. */
+/* The image is a stand-in for contents that were lost. BLOOM_IOC_DAMAGED then returns 1. */
 #define BLOOM_IMAGE_DAMAGED	1
 
 /**
@@ -191,7 +191,7 @@ enum bloom_form {
 	BLOOM_FORM_NAME,	/* one name */
 	BLOOM_FORM_SUBDOMAINS,	/* all below a name */
 	BLOOM_FORM_DOMAIN,	/* a name and all below it */
-	BLOOM_FORM_URL,		/* a path on a host, and on www. before it */
+	BLOOM_FORM_URL,		/* a path on a host, with or without "www." */
 	BLOOM_FORM_ADBLOCK_URL,	/* a path in any case, on a host and all below it */
 	BLOOM_FORM_URL_PREFIX,	/* the same, and every path that starts with it */
 };
@@ -202,11 +202,12 @@ enum bloom_form {
  * struct bloom_match - a verdict and, unless it is BLOOM_CLEAR, the entry that gave it
  * @verdict: enum bloom_verdict
  * @form: enum bloom_form
- * @first: of addresses, the first; IPv4 ones are mapped into IPv6
- * @last: and the last
- * @host_len: a name or URL has so many of the last bytes of the query's canonical host
- * @path_len: and of the first of its canonical path
- * @source: the file that it came from
+ * @first: for an entry of addresses, its first; IPv4 ones are mapped into IPv6
+ * @last: its last address
+ * @host_len: for a host name or URL, the entry's host is the last so many bytes of the query's
+ *	canonical host
+ * @path_len: the entry's path is the first so many bytes of the query's canonical path
+ * @source: the file that the entry came from
  */
 struct bloom_match {
 	__u32 verdict;
@@ -289,12 +290,13 @@ struct bloom_rule_spec {
 };
 
 /**
- * struct bloom_inspection - how the reading of names fares, while any rule wants them
+ * struct bloom_inspection - counters of the search for host names in packets
  * @flows: connections that are remembered
  * @bytes: their memory
  * @unreadable: packets that looked like DNS, HTTP, TLS or QUIC and could not be read
- * @refused: packets that were refused memory for what would follow them; they pass unless listed
- * @forgotten: unfinished messages and listed connections that their own client pushed out
+ * @refused: packets whose state could not be kept for lack of memory; they pass unless listed
+ * @forgotten: unfinished messages and listed connections that were evicted to make room for newer
+ *	ones of the same client
  */
 struct bloom_inspection {
 	__u64 flows;

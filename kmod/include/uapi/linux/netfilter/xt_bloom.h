@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/* The argument of the iptables match "bloom" and the target "BLOOM". */
 #ifndef _UAPI_XT_BLOOM_H
 #define _UAPI_XT_BLOOM_H
 
@@ -12,7 +13,7 @@ struct xt_bloom_info {
 	__u32 matches;
 	__u32 flags;
 
-	/* The kernel's own. */
+	/* Used only inside the kernel; user space leaves it zero. */
 	struct bloom_matcher *matcher __attribute__((aligned(8)));
 };
 
