@@ -42,5 +42,6 @@ filechk_features = LC_ALL=C $(CC) $(c_flags) -fdiagnostics-color=never \
 $(obj)/bloom_features.h: $(src)/kmod/port/features.c FORCE
 	$(call filechk,features)
 
-$(addprefix $(obj)/,$(bloom-y) $(xt_bloom-y) $(bloom_bench-y)): $(obj)/bloom_features.h
+$(addprefix $(obj)/,$(bloom-y) $(xt_bloom-y) $(bloom_bench-y) $(bloom_traffic-y)): \
+	$(obj)/bloom_features.h
 clean-files := bloom_features.h

@@ -20,7 +20,7 @@ $(O)/tests/stress: $(call objects,tests/guest/stress/*.c) $(O)/libkbloom.a
 $(O)/tests/fuzz: $(call objects,tests/host/fuzz/*.c) $(O)/libkbloom.a
 	$(link) -fsanitize=fuzzer
 
-$(O)/tests/%.bpf.o: tests/guest/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h
+$(O)/tests/%.bpf.o: tests/guest/bpf/%.bpf.c userspace/examples/bloom_kfuncs.h tests/guest/bpf/contest.h
 	$(bpf)
 
 $(O)/tests/differential: $(call objects,tests/guest/wire/*.c) $(O)/libkbloom.a
@@ -32,10 +32,13 @@ $(O)/tests/inject: $(O)/obj/tests/vm/inject.o $(O)/libkbloom.a
 $(O)/tests/bpf_map $(O)/tests/bpf_kfunc: $(O)/tests/%: $(O)/obj/tests/bench/%.o $(O)/libkbloom.a
 	$(link) -lbpf
 
+$(O)/tests/threads: $(O)/obj/tests/bench/threads.o $(O)/libkbloom.a
+	$(link) -pthread
+
 .PHONY: test-programs bench-programs
 test-programs: tools examples $(addprefix $(O)/tests/,unit guest stress inject differential \
 		kfuncs.bpf.o)
-bench-programs: tools $(addprefix $(O)/tests/,bpf_map bpf_kfunc contest.bpf.o)
+bench-programs: tools $(addprefix $(O)/tests/,bpf_map bpf_kfunc contest.bpf.o threads)
 
 deps:
 	@tests/setup/deps

@@ -21,7 +21,11 @@ struct net;
 /* Gives the first MAX_NETS namespaces in the order of their making, and returns their number. */
 int bench_list_nets(struct net **nets);
 
-int bench_lists(const char *experiment);
-int bench_wire(const char *text, const struct bloom_span *names, u32 count);
+/* Whether the guest's clock counts instructions, one for each nanosecond. */
+extern bool bench_counting;
+
+/* Each takes the @count lines of a file, as spans of its @text. */
+int bench_addresses(const char *title, const char *text, const struct bloom_span *lines, u32 count);
+int bench_wire(const char *title, const char *text, const struct bloom_span *names, u32 count);
 
 #endif /* BLOOM_BENCH_H */

@@ -257,8 +257,6 @@ static int run_experiment(const char *text, const struct kernel_param *param)
 		   number <= BLOOM_KIND_EXPIRING) {
 		c.size = 16;
 		err = against_fixed(&c, number);
-	} else {
-		err = bench_lists(text);
 	}
 	vfree(c.slice);
 	return err;

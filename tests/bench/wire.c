@@ -347,8 +347,18 @@ static void write_script(struct script *script, const struct traffic *traffic, u
 	script->starts[PHASES] = script->count;
 }
 
+static u32 count_rounds(const struct traffic *traffic, const char *title)
+{
+	/* The comparison with the last release takes only these two. */
+	if (!strcmp(title, "handshakes"))
+		return traffic->write == hello || traffic->write == initial ? 7 : 0;
+	if (bench_counting)
+		return is_worst_case(traffic) ? 0 : 1;
+	return is_worst_case(traffic) ? 101 : 15;
+}
+
 /* Every round has new clients and names. A worst case has few clients, since each takes memory. */
-int bench_wire(const char *text, const struct bloom_span *names, u32 count)
+int bench_wire(const char *title, const char *text, const struct bloom_span *names, u32 count)
 {
 	struct script *scripts = vmalloc(CLIENTS * sizeof(*scripts)), *script;
 	const struct bloom_span *name;
@@ -362,7 +372,7 @@ int bench_wire(const char *text, const struct bloom_span *names, u32 count)
 	}
 	for (traffic = traffics; traffic < traffics + ARRAY_SIZE(traffics); traffic++) {
 		clients = is_worst_case(traffic) ? 4 : CLIENTS;
-		for (round = 0; round < (is_worst_case(traffic) ? 101 : 15); round++) {
+		for (round = 0; round < count_rounds(traffic, title); round++) {
 			for (script = scripts; script < scripts + clients; script++, id++) {
 				name = &names[id % count];
 				write_script(script, traffic, id, text + name->offset, name->len);

@@ -29,6 +29,8 @@ SORTS: dict[str, Callable[[random.Random], str]] = {
     "addresses": lambda rng: dotted(public_ipv4(rng)),
     "ranges": lambda rng: dotted(public_ipv4(rng) & ~15) + "/28",
     "ipv6": lambda rng: "2a%02x:%x:%x::/48" % tuple(rng.getrandbits(n) for n in (8, 16, 16)),
+    "addresses6": lambda rng: "2a%02x:%x:%x:%x::%x" % tuple(
+        rng.getrandbits(n) for n in (4, 12, 16, 8, 16)),
     "names": name,
     "urls": lambda rng: f"{name(rng)}/{rng.getrandbits(24):x}/{rng.getrandbits(80):x}.exe",
 }

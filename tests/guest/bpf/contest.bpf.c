@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* For the benchmark: each program asks about the next of a run of keys. */
+/* For the benchmark: each program asks one contestant about the next of the queries. */
 #include "bloom_kfuncs.h"
+#include "contest.h"
 
 #define FILTER	1
 #define LIST	2
@@ -12,50 +13,44 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, __u32);
-	__type(value, __u8);
+	__uint(value_size, 1);
 } hash SEC(".maps");
 
-__u32 state[2];
+struct {
+	__uint(type, BPF_MAP_TYPE_LPM_TRIE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(value_size, 1);
+} trie SEC(".maps");
 
-static __always_inline __u32 *next_key(__u32 *key)
+struct contest_state state;
+
+static __always_inline struct contest_key *next_query(void)
 {
-	*key = state[0]++ * 0x9e3779b1;
-	asm volatile("" : : "r" (key) : "memory");
-	return key;
+	struct contest_key *query = &state.queries[state.next++ % CONTEST_QUERIES];
+
+	asm volatile("" : "+r" (query));
+	return query;
 }
 
-static __always_inline int count(__u32 hit)
-{
-	state[1] += hit;
-	return XDP_PASS;
-}
+#define PROGRAM(name, hit)				\
+	SEC("xdp") int name(struct xdp_md *ctx)		\
+	{						\
+		struct contest_key *key = next_query();	\
+							\
+		if (hit)				\
+			state.hits++;			\
+		return XDP_PASS;			\
+	}
 
-#define KEY next_key(&(__u32){ 0 })
+/* This has the work that all the others share, so that it can be subtracted. */
+PROGRAM(idle, key->bits)
 
-SEC("xdp") int idle(struct xdp_md *ctx)
-{
-	return count(!KEY);
-}
+PROGRAM(our_test, bpf_xdp_bloom_test(ctx, FILTER, key->addr, 4) > 0)
+PROGRAM(bloom_test, !bpf_map_peek_elem(&bloom, key->addr))
 
-SEC("xdp") int our_test(struct xdp_md *ctx)
-{
-	return count(bpf_xdp_bloom_test(ctx, FILTER, KEY, sizeof(__u32)) > 0);
-}
-
-SEC("xdp") int map_test(struct xdp_md *ctx)
-{
-	return count(!bpf_map_peek_elem(&bloom, KEY));
-}
-
-SEC("xdp") int our_check(struct xdp_md *ctx)
-{
-	return count(bpf_xdp_bloom_check(ctx, LIST, KEY, sizeof(__u32)) > 0);
-}
-
-SEC("xdp") int map_check(struct xdp_md *ctx)
-{
-	return count(!!bpf_map_lookup_elem(&hash, KEY));
-}
+PROGRAM(our_check4, bpf_xdp_bloom_check(ctx, LIST, key->addr, 4) > 0)
+PROGRAM(our_check6, bpf_xdp_bloom_check(ctx, LIST, key->addr, 16) > 0)
+PROGRAM(hash_check, bpf_map_lookup_elem(&hash, key->addr))
+PROGRAM(trie_check, bpf_map_lookup_elem(&trie, key))
 
 char licence[] SEC("license") = "Dual MIT/GPL";
