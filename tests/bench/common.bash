@@ -18,9 +18,11 @@ counted() {
 
 # keep FILE COMMAND...: saves the command's output, unless the file is there.
 keep() {
+	local draft=$1.$BASHPID
+
 	[ ! -s "$1" ] || return 0
-	"${@:2}" >"$1.$BASHPID"
-	mv "$1.$BASHPID" "$1"
+	"${@:2}" >"$draft"
+	mv "$draft" "$1"
 }
 
 # made_up SORT COUNT [SEED]: prints the path of a list of made-up entries.
