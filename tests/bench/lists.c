@@ -77,7 +77,7 @@ static int check_names(const struct input *input, const char *title)
 static int read_lines(struct input *input, const char *path)
 {
 	ssize_t size = kernel_read_file_from_path(path, 0, (void **)&input->text, SZ_64M, NULL,
-						  READING_UNKNOWN);
+						  READING_POLICY);
 	char *at = input->text, *end;
 
 	if (size < 0)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The filters, indices and searches of address tables, against a walk along the sorted entries. */
+/* The filters, indices and searches of address tables, and the fast path that reads them. */
+#include "entry/lines.h"
 #include "list/set_builder.h"
+
+/* This comes last, since cmocka's macro skip() would hide the parser's function. */
 #include "model/check.h"
 
 /* Returns a number of up to @bits bits. Small ones are as likely as large ones. */
@@ -116,6 +119,71 @@ TEST(ipv6_entries_are_found_to_their_edges)
 	check_space(test, (struct bloom_range){ { 1ULL << 61, 0 }, { U64_MAX, U64_MAX } }, 70);
 }
 
+/* Writes a line that is nearly always a plain IPv4 entry, or one byte away from it. */
+static char *write_line(char *to, u64 *state)
+{
+	static const char noise[] = "0123456789./\t\r -,:a#\xb0";
+	u32 bits = 4 + random_below(state, 30), addr = next_random(state), i;
+	bool network = !random_below(state, 3);
+	char *start = to;
+
+	addr &= network && bits < 32 ? ~(U32_MAX >> bits) : U32_MAX;
+	for (i = 0; i < 4; i++, addr <<= 8)
+		to += sprintf(to, "%s%0*u", i ? "." : "", 3 * !random_below(state, 9),
+			      addr >> 24 >> (network ? 0 : random_below(state, 8)));
+	if (network)
+		to += sprintf(to, "/%u", bits);
+	else if (!random_below(state, 4))
+		to += sprintf(to, "\t%llu", any_size(state, 40));
+	to += !random_below(state, 16);
+	if (!random_below(state, 4) || !to[-1])
+		start[to[-1] ? random_below(state, to - start) : to - 1 - start] =
+			noise[random_below(state, sizeof(noise) - 1)];
+	return stpcpy(to, random_below(state, 8) ? "\n" : "\r\n");
+}
+
+static int take_range(struct kb_parser *parser, const struct kb_entry *entry)
+{
+	memcpy(parser->scratch, &entry->range, sizeof(entry->range));
+	return 0;
+}
+
+static int take_ranges(struct kb_parser *parser, const struct kb_ipv4_range *ranges, size_t count)
+{
+	return take_range(parser, &(struct kb_entry){
+		.range = { BLOOM_IPV4(ranges->first), BLOOM_IPV4(ranges->last) },
+	});
+}
+
+TEST(the_fast_path_takes_a_line_only_as_the_parser_would)
+{
+	static struct kb_parser fast = { .take_ipv4 = take_ranges }, slow = { .take = take_range };
+	constexpr u32 LINES = 300000;
+	struct text text, line;
+	u32 taken = 0, i;
+	u64 state = 1;
+
+	for (i = 0; i < LINES; i++) {
+		char bytes[100] = {};
+
+		line = (struct text){ bytes, write_line(bytes, &state) };
+		text = (struct text){ bytes, bytes + sizeof(bytes) };
+		fast.keep_private = slow.keep_private = i % 2;
+		if (!kb_take_ipv4_lines(&fast, &text))
+			continue;
+		taken++;
+		CHECK(text.at == line.end);
+		line.end -= 1 + (line.end[-2] == '\r');
+		CHECK_MSG(kb_parse_line(&slow, line) == KBLOOM_LINE_TAKEN &&
+				  !memcmp(fast.scratch, slow.scratch, sizeof(struct bloom_range)),
+			  "%s", bytes);
+	}
+	if (!BLOOM_X86_64)
+		skip();
+	CHECK_MSG(taken > LINES / 2, "only %u lines", taken);
+}
+
 SUITE("addresses",
+	CASE(the_fast_path_takes_a_line_only_as_the_parser_would),
 	CASE(ipv4_entries_are_found_to_their_edges),
 	CASE(ipv6_entries_are_found_to_their_edges));

@@ -27,6 +27,11 @@ struct kb_entry {
 	struct bloom_query text;
 };
 
+struct kb_ipv4_range {
+	u32 first;
+	u32 last;
+};
+
 /* Writes the line that reads back as @entry into @to, of KBLOOM_ENTRY_SIZE bytes. */
 void kb_entry_text(const struct kb_entry *entry, char *to);
 

@@ -13,6 +13,12 @@
 int kb_parse_line(struct kb_parser *parser, struct text line);
 int kb_parse_cell(struct kb_parser *parser, struct text cell);
 
+/*
+ * ipv4_lines.c: takes whole lines off @text for as long as each is a plain IPv4 entry, whose
+ * outcome would be KBLOOM_LINE_TAKEN. Returns their number, or a negative error.
+ */
+long kb_take_ipv4_lines(struct kb_parser *parser, struct text *text);
+
 /* Takes a URL off @line. Paths hold blanks and commas too, so only a tab or a date ends it. */
 struct text kb_take_url(struct text *line);
 

@@ -58,8 +58,7 @@ static int emit_public(struct kb_parser *parser, struct bloom_range range,
 	return err ? err : outcome;
 }
 
-/* For each /8, whether it has private addresses. */
-static bool partly_private[256];
+bool kb_partly_private[256];
 
 static void __attribute__((__constructor__)) mark_private(void)
 {
@@ -68,7 +67,7 @@ static void __attribute__((__constructor__)) mark_private(void)
 
 	for (private = private4; private < private4 + ARRAY_SIZE(private4); private++)
 		for (top = (u32)private->first.lo >> 24; top <= (u32)private->last.lo >> 24; top++)
-			partly_private[top] = true;
+			kb_partly_private[top] = true;
 }
 
 static noinline int take_any(struct kb_parser *parser, struct bloom_range range, bool exception)
@@ -90,7 +89,8 @@ static __always_inline int take_range(struct kb_parser *parser, struct bloom_ran
 				      bool exception)
 {
 	if (bloom_addr_is_ipv4(range.first) && !range.last.hi && range.first.lo <= range.last.lo &&
-	    !((range.first.lo ^ range.last.lo) >> 24) && !partly_private[(u32)range.first.lo >> 24])
+	    !((range.first.lo ^ range.last.lo) >> 24) &&
+	    !kb_partly_private[(u32)range.first.lo >> 24])
 		return emit(parser, range.first, range.last, exception);
 	return take_any(parser, range, exception);
 }

@@ -46,6 +46,7 @@ struct kb_zone {
 /**
  * struct kb_parser - the state of one file
  * @take: receives each entry
+ * @take_ipv4: receives many IPv4 entries that block, as @take would one by one; may be NULL
  * @cancel: withdraws the entries of a rule, wherever they stand; NULL if it cannot
  * @file: the file's number
  * @rank: the rank of the file's blocking entries; a dump's own lines change it
@@ -65,6 +66,8 @@ struct kb_zone {
  */
 struct kb_parser {
 	int (*take)(struct kb_parser *parser, const struct kb_entry *entry);
+	int (*take_ipv4)(struct kb_parser *parser, const struct kb_ipv4_range *ranges,
+			 size_t count);
 	int (*cancel)(struct kb_parser *parser, u64 rule);
 	u32 file;
 	u32 rank;
@@ -118,6 +121,9 @@ static inline bool is_name_char(u8 c)
 }
 
 /* parse_address.c */
+
+/* For each /8 of IPv4, whether it has private addresses. */
+extern bool kb_partly_private[256];
 
 /* A line that starts with an address, a network or a range. */
 int kb_parse_address(struct kb_parser *parser, struct text line, bool exception);

@@ -91,7 +91,23 @@ static noinline int fetch_line(struct kb_reader *reader, const char **stop)
 	return 0;
 }
 
-static __always_inline int read_lines(struct kb_reader *reader,
+/* The lines that the report shows as examples are left to the parser. */
+static int take_ipv4_lines(struct kb_reader *reader)
+{
+	struct kbloom_outcome *taken = &reader->report->outcomes[KBLOOM_LINE_TAKEN];
+	long lines;
+
+	if (taken->count < KBLOOM_SHOWN_LINES)
+		return 0;
+	lines = kb_take_ipv4_lines(reader->parser, &reader->unread);
+	if (lines < 0)
+		return lines;
+	taken->count += lines;
+	reader->line += lines;
+	return 0;
+}
+
+static __always_inline int read_lines(struct kb_reader *reader, bool plain,
 				      int (*parse)(void *context, struct text line), void *context)
 {
 	struct text *unread = &reader->unread, line;
@@ -99,6 +115,11 @@ static __always_inline int read_lines(struct kb_reader *reader,
 	int ret;
 
 	for (reader->line = 1;; reader->line++) {
+		if (plain && text_len(*unread) && bloom_is_digit(*unread->at)) {
+			ret = take_ipv4_lines(reader);
+			if (ret)
+				return ret;
+		}
 		stop = memchr(unread->at, '\n', text_len(*unread));
 		if (unlikely(!stop)) {
 			ret = fetch_line(reader, &stop);
@@ -119,7 +140,7 @@ static __always_inline int read_lines(struct kb_reader *reader,
 int kb_read_lines(struct kb_reader *reader, int (*parse)(void *context, struct text line),
 		  void *context)
 {
-	return read_lines(reader, parse, context);
+	return read_lines(reader, false, parse, context);
 }
 
 static int parse_plain(void *parser, struct text line)
@@ -129,7 +150,7 @@ static int parse_plain(void *parser, struct text line)
 
 int kb_read_plain(struct kb_reader *reader)
 {
-	return read_lines(reader, parse_plain, reader->parser);
+	return read_lines(reader, true, parse_plain, reader->parser);
 }
 
 static void take_sample(struct kb_reader *reader)

@@ -107,6 +107,25 @@ static double covered(const struct bloom_list *list, enum family family, struct 
 	return min_t(double, share, overlap(family, range, range));
 }
 
+/* The share of @family that lies in the ranges of @list. Those of IPv4 need no clipping. */
+static double covered_in_all(const struct bloom_list *list, enum family family)
+{
+	const struct bloom_part *table;
+	const struct bloom_set *set;
+	u64 addresses = 0;
+
+	if (family == IPV6)
+		return covered(list, IPV6, families[IPV6].space);
+	for_each_blocking_set(set, list) {
+		table = &set->parts[BLOOM_RANGES4];
+		addresses += set->counts[BLOOM_RANGES4];
+		for (u64 at = 0; at < table->size; at += 8)
+			addresses += get_unaligned_le32(table->data + at + 4) -
+				     get_unaligned_le32(table->data + at);
+	}
+	return min_t(double, addresses * 0x1p-32, 1);
+}
+
 static int check_loaded(const struct kbloom *list)
 {
 	if (!list->body || list->body->ops != &bloom_list_ops)
@@ -123,8 +142,8 @@ int kbloom_coverage(struct kbloom *handle, double *ipv4, double *ipv6)
 	if (err)
 		return err;
 	list = bloom_list_of(handle->body);
-	*ipv4 = covered(list, IPV4, families[IPV4].space);
-	*ipv6 = covered(list, IPV6, families[IPV6].space);
+	*ipv4 = covered_in_all(list, IPV4);
+	*ipv6 = covered_in_all(list, IPV6);
 	for_each_blocking_set(set, list)
 		*ipv4 += set->counts[BLOOM_SINGLES] * 0x1p-32;
 	return 0;
@@ -249,7 +268,7 @@ static int judge_sources(const struct kb_buffer *sources)
 
 static bool is_wide(const struct bloom_list *list, enum family family)
 {
-	return covered(list, family, families[family].space) > MOST_GAINED;
+	return covered_in_all(list, family) > MOST_GAINED;
 }
 
 static int compare_with(struct kb_buffer *sources, const struct bloom_list *list,

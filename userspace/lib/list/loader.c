@@ -85,6 +85,29 @@ static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 	return place(loader, entry, parser->file, rank);
 }
 
+/* The entries that the search for repeats would pass over go straight to the builder. */
+static int take_ipv4(struct kb_parser *parser, const struct kb_ipv4_range *ranges, size_t count)
+{
+	struct kbloom_loader *loader = loader_of(parser);
+	u32 tag = file_at(loader, parser->file)->tags[BLOOM_RANK_BLOCK] - 1;
+	size_t step;
+	int err = 0;
+
+	for (; count && !err; ranges += step, count -= step) {
+		step = kb_repeats_skip(&loader->repeats, count);
+		if (step) {
+			err = kb_set_builder_add_ipv4(&loader->builders[BLOOM_RANK_BLOCK], ranges,
+						      step, tag);
+			continue;
+		}
+		step = 1;
+		err = take_entry(parser, &(struct kb_entry){
+			.range = { BLOOM_IPV4(ranges->first), BLOOM_IPV4(ranges->last) },
+		});
+	}
+	return err;
+}
+
 static int cancel_rule(struct kb_parser *parser, u64 rule)
 {
 	struct kbloom_loader *loader = loader_of(parser);
@@ -149,8 +172,10 @@ int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source 
 	loader->parser.keep_wide |= source->keep_wide;
 
 	/* The guard must find a source among the blocks even if it has lost them all. */
-	if (!source->allows)
+	if (!source->allows) {
 		err = enter_builder(&loader->builders[BLOOM_RANK_BLOCK], file, BLOOM_RANK_BLOCK);
+		loader->parser.take_ipv4 = take_ipv4;
+	}
 	if (err)
 		return err;
 	return kb_read_source(source, &loader->parser, &loader->report);

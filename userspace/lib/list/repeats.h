@@ -41,4 +41,12 @@ static inline bool kb_is_repeat(struct kb_repeats *repeats, const struct kb_entr
 	return false;
 }
 
+/* Passes over up to @count entries that need no lookup, and returns how many those are. */
+static inline size_t kb_repeats_skip(struct kb_repeats *repeats, size_t count)
+{
+	count = min_t(size_t, count, repeats->skip);
+	repeats->skip -= count;
+	return count;
+}
+
 #endif /* KBLOOM_LIST_REPEATS_H */

@@ -55,20 +55,27 @@ static int add_key(struct kb_set_builder *builder, const struct kb_entry *entry,
 	       too_many() : 0;
 }
 
+int kb_set_builder_add_ipv4(struct kb_set_builder *builder, const struct kb_ipv4_range *ranges,
+			    size_t count, u16 tag)
+{
+	struct kb_range4 *to = kb_buffer_append(&builder->ranges4, count * sizeof(*to));
+
+	if (!to)
+		return no_memory();
+	for (const struct kb_ipv4_range *end = ranges + count; ranges < end; ranges++)
+		*to++ = (struct kb_range4){ ranges->first, ranges->last, tag };
+	return builder->ranges4.size > BLOOM_MAX_ENTRIES * sizeof(*to) ? too_many() : 0;
+}
+
 int kb_set_builder_add(struct kb_set_builder *builder, const struct kb_entry *entry, u16 tag)
 {
-	struct kb_range4 *range4;
+	const struct kb_ipv4_range range4 = { entry->range.first.lo, entry->range.last.lo };
 	struct kb_range6 *range6;
 
 	if (entry->form != BLOOM_FORM_ADDRESS)
 		return add_key(builder, entry, tag);
-	if (bloom_addr_is_ipv4(entry->range.first)) {
-		range4 = kb_buffer_append(&builder->ranges4, sizeof(*range4));
-		if (!range4)
-			return no_memory();
-		*range4 = (struct kb_range4){ entry->range.first.lo, entry->range.last.lo, tag };
-		return builder->ranges4.size > BLOOM_MAX_ENTRIES * sizeof(*range4) ? too_many() : 0;
-	}
+	if (bloom_addr_is_ipv4(entry->range.first))
+		return kb_set_builder_add_ipv4(builder, &range4, 1, tag);
 	range6 = kb_buffer_append(&builder->ranges6, sizeof(*range6));
 	if (!range6)
 		return no_memory();
@@ -123,34 +130,45 @@ static struct bloom_range widen(const struct kb_range4 *range)
 	return (struct bloom_range){ { 0, range->first }, { 0, range->last } };
 }
 
+/* Adds @next, which overlaps the last range kept, and returns the last range kept after that. */
+static noinline struct kb_range4 *fit_range4(struct kb_range4 *kept, const struct kb_range4 *next)
+{
+	struct bloom_range range = widen(next);
+	enum fate fate = fit(widen(kept), &range);
+
+	kept += fate == APPEND;
+	if (fate != DROP)
+		*kept = (struct kb_range4){ range.first.lo, range.last.lo, next->tag };
+	return kept;
+}
+
 static int tidy_ranges4(struct kb_set_builder *builder, u32 *counts)
 {
-	struct kb_buffer *buffer = &builder->ranges4;
-	size_t count = count_of(*buffer, struct kb_range4), kept = 1, wide = 0, i;
-	struct kb_range4 *ranges;
-	struct bloom_range next;
-	enum fate fate;
+	struct kb_range4 *ranges, *end, *kept, *next;
+	u32 wide = 0;
 
-	if (!count)
+	if (!builder->ranges4.size)
 		return 0;
-	if (!kb_sort_ranges4(buffer))
+	if (!kb_sort_ranges4(&builder->ranges4))
 		return no_memory();
-	ranges = (void *)buffer->data;
-	for (i = 0; builder->tallies && i < count; i++)
-		tally(&builder->tallies[ranges[i].tag], BLOOM_RANGES4, widen(&ranges[i]));
-	for (i = 1; i < count; i++) {
-		next = widen(&ranges[i]);
-		fate = likely(ranges[i].first > ranges[kept - 1].last) ? APPEND :
-		       fit(widen(&ranges[kept - 1]), &next);
-		kept += fate == APPEND;
-		if (fate != DROP)
-			ranges[kept - 1] = (struct kb_range4){ next.first.lo, next.last.lo,
-							       ranges[i].tag };
+	ranges = (void *)builder->ranges4.data;
+	end = ranges + count_of(builder->ranges4, *ranges);
+	for (next = ranges; builder->tallies && next < end; next++)
+		tally(&builder->tallies[next->tag], BLOOM_RANGES4, widen(next));
+
+	/* The last range kept may still be replaced, so each is counted when the next one comes. */
+	for (kept = ranges, next = ranges + 1; next < end; next++) {
+		const struct kb_range4 *before = kept;
+
+		if (likely(next->first > kept->last))
+			*++kept = *next;
+		else
+			kept = fit_range4(kept, next);
+		wide += kept != before && before->first != before->last;
 	}
-	for (i = 0; i < kept; i++)
-		wide += ranges[i].first != ranges[i].last;
+	wide += kept->first != kept->last;
 	counts[BLOOM_RANGES4] = wide;
-	counts[BLOOM_SINGLES] = kept - wide;
+	counts[BLOOM_SINGLES] = kept + 1 - ranges - wide;
 	return 0;
 }
 
@@ -259,13 +277,13 @@ static __always_inline u8 *put_tag(u8 *to, unsigned int width, u16 tag)
 	return width ? to + width : to;
 }
 
-static void fill_ipv4(struct bloom_set *set, const struct kb_range4 *range)
+static __always_inline void fill_ipv4(struct bloom_set *set, const struct kb_range4 *range,
+				      unsigned int width)
 {
 	u8 *singles = set->parts[BLOOM_SINGLES].data, *ranges = set->parts[BLOOM_RANGES4].data;
 	u8 *single_tags = set->parts[BLOOM_TAGS(BLOOM_SINGLES)].data;
 	u8 *range_tags = set->parts[BLOOM_TAGS(BLOOM_RANGES4)].data;
 	size_t left = set->counts[BLOOM_SINGLES] + set->counts[BLOOM_RANGES4];
-	unsigned int width = bloom_tag_bytes(set->sources);
 
 	for (; left; left--, range++) {
 		if (range->first == range->last) {
@@ -287,7 +305,11 @@ static void fill_tables(struct bloom_set *set, const struct kb_set_builder *buil
 	unsigned int width = bloom_tag_bytes(set->sources);
 	size_t i;
 
-	fill_ipv4(set, (void *)builder->ranges4.data);
+	/* A list from one source has no tags, and gets a loop that does not test for them. */
+	if (width)
+		fill_ipv4(set, (void *)builder->ranges4.data, width);
+	else
+		fill_ipv4(set, (void *)builder->ranges4.data, 0);
 	for (i = 0; i < set->counts[BLOOM_RANGES6]; i++) {
 		to = set->parts[BLOOM_RANGES6].data + 32 * i;
 		bloom_addr_put(range6[i].range.first, to);

@@ -60,6 +60,8 @@ struct kb_set_builder {
 int kb_set_builder_add_source(struct kb_set_builder *builder, const char *name);
 int kb_set_builder_add_note(struct kb_set_builder *builder, const char *note);
 int kb_set_builder_add(struct kb_set_builder *builder, const struct kb_entry *entry, u16 tag);
+int kb_set_builder_add_ipv4(struct kb_set_builder *builder, const struct kb_ipv4_range *ranges,
+			    size_t count, u16 tag);
 
 /* Gives @list the set of @rank, if the builder had a source, and frees the builder. */
 int kb_set_builder_finish(struct kb_set_builder *builder, struct bloom_list *list,

@@ -28,7 +28,10 @@ bool kb_sort_ranges4(struct kb_buffer *buffer)
 	struct kb_buffer spare = {};
 	u32 sizes[3][DIGITS] = {};
 
-	if (!count)
+	/* Many lists are published in order. */
+	for (i = 1; i < count && ranges[i - 1].first <= ranges[i].first; i++)
+		;
+	if (i >= count)
 		return true;
 	sorted = kb_buffer_append(&spare, buffer->size);
 	if (!sorted)
