@@ -107,7 +107,7 @@ static void test_filter(u32 keys)
 		snprintf(title, sizeof(title), "test %s, %u keys", present ? "present" : "absent",
 			 keys);
 		compare(title, "our_test", "bloom_test", "BPF Bloom map", present,
-			CONTEST_QUERIES / 50);
+			CONTEST_QUERIES / 20);
 	}
 }
 
