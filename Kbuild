@@ -6,6 +6,7 @@ subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 obj-m := bloom.o
 bloom-y := kmod/module.o kmod/shared/load.o
 bloom-y += $(addprefix kmod/net/, hook.o ioctl.o kfunc.o names.o packet.o reject.o reply.o rule.o)
+bloom-y += kmod/net/event.o kmod/net/event_message.o kmod/shared/blocklist/sources.o
 bloom-y += $(addprefix kmod/chardev/, chardev.o image.o keys.o)
 bloom-y += $(addprefix kmod/objects/, blocklist_api.o cookie.o filter_api.o handle.o registry.o \
 	     sysfs.o)
@@ -15,7 +16,7 @@ bloom-y += $(addprefix kmod/shared/blocklist/, list.o set.o set_address.o set_te
 bloom-y += $(addprefix kmod/shared/filter/, batch.o counting.o expiring.o filter.o filter_image.o \
 	     growing.o merge.o sizing.o stage.o survey.o)
 bloom-y += $(addprefix kmod/shared/base/, body.o fields.o image.o url.o)
-bloom-y += $(addprefix kmod/port/, budget.o resources.o tally.o)
+bloom-y += $(addprefix kmod/port/, budget.o counters.o resources.o tally.o)
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

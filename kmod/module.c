@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "chardev/chardev.h"
+#include "net/event.h"
 #include "net/ioctl.h"
 #include "net/kfunc.h"
 #include "net/rule.h"
@@ -46,9 +47,12 @@ static int __init bloom_init(void)
 	err = bloom_registry_init();
 	if (err)
 		goto exit_sysfs;
-	err = bloom_rules_init();
+	err = bloom_events_init();
 	if (err)
 		goto exit_registry;
+	err = bloom_rules_init();
+	if (err)
+		goto exit_events;
 	err = bloom_kfuncs_init();
 	if (err)
 		goto exit_rules;
@@ -59,6 +63,8 @@ static int __init bloom_init(void)
 
 exit_rules:
 	bloom_rules_exit();
+exit_events:
+	bloom_events_exit();
 exit_registry:
 	bloom_registry_exit();
 exit_sysfs:
@@ -70,6 +76,7 @@ static void __exit bloom_exit(void)
 {
 	bloom_chardev_exit();
 	bloom_rules_exit();
+	bloom_events_exit();
 	bloom_registry_exit();
 	bloom_sysfs_exit();
 }

@@ -16,7 +16,7 @@ LEAST_VERSION := $(if $(filter clang,$(COMPILER)),22,16)
 # A packager's own hardening flags take precedence, which is no reason for a warning.
 HARDEN := $(if $(filter gcc,$(COMPILER)),-fhardened -Wno-hardened)
 
-LIB_LIBS := -lsodium -lidn2 -lnettle -lpsl -lcsv -ljson-c
+LIB_LIBS := -lsodium -lidn2 -lnettle -lpsl -lcsv -ljson-c -lmnl
 CLI_LIBS := -lz -lpcap -lm -pthread
 
 LIB_SOURCES := $(wildcard kmod/shared/*.c kmod/shared/*/*.c userspace/lib/*/*.c)

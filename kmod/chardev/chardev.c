@@ -116,6 +116,15 @@ static int run_check(struct bloom_request *request)
 	return bloom_chardev_check(request->bloom, &request->arg.check);
 }
 
+static int run_source_next(struct bloom_request *request)
+{
+	struct bloom_body *body = bloom_body_get(request->bloom);
+	bool found = bloom_list_next_source(bloom_list_of(body), &request->arg.source);
+
+	bloom_body_put(body);
+	return found ? 0 : -ENODATA;
+}
+
 #define ON_FILTER .named = true, .type = &bloom_filter_ops
 
 static const struct bloom_command commands[BLOOM_COMMANDS] = {
@@ -135,6 +144,8 @@ static const struct bloom_command commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(REMOVE_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_REMOVE),
 	BLOOM_COMMAND(SAVE, .run = run_save, .named = true),
 	BLOOM_COMMAND(LOAD, .run = run_load),
+	BLOOM_COMMAND(SOURCE_NEXT, .run = run_source_next, .named = true, .type = &bloom_list_ops,
+		      .unprivileged = true),
 	BLOOM_COMMAND(CHECK, .run = run_check, .named = true, .type = &bloom_list_ops,
 		      .unprivileged = true),
 };

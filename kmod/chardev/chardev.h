@@ -24,8 +24,10 @@ union bloom_argument {
 	struct bloom_ioc_batch batch;
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
+	struct bloom_ioc_source source;
 	struct bloom_rule_spec rule;
 	struct bloom_inspection inspection;
+	struct bloom_event_stats event_stats;
 };
 
 /**

@@ -99,7 +99,7 @@ int bloom_chardev_check(struct bloom *bloom, struct bloom_ioc_check *arg)
 		err = -EINVAL;
 	} else {
 		rcu_read_lock();
-		bloom_list_explain(bloom_list_of(rcu_dereference(bloom->body)), &url.query,
+		bloom_list_explain(bloom_list_of(rcu_dereference(bloom->body)), &url.query, true,
 				   &arg->match);
 		rcu_read_unlock();
 		bloom_handle_count(bloom, 1, arg->match.verdict == BLOOM_BLOCKED);

@@ -3,6 +3,7 @@
 #include <net/netfilter/nf_log.h>
 #include <net/udp.h>
 
+#include "event.h"
 #include "packet.h"
 #include "reject.h"
 #include "reply.h"
@@ -155,6 +156,22 @@ static unsigned int block_name(struct trial *trial, const struct bloom_rule *rul
 	return NF_DROP;
 }
 
+/* The later packets of a listed connection match too, but only the one with the name is an event.
+ */
+static noinline void send_event(const struct trial *trial, const struct bloom_rule *rule, u32 match)
+{
+	const struct bloom_matcher *matcher = rule->matcher;
+	struct bloom_event event = { .spec = &rule->spec, .bloom = matcher->bloom, .match = match,
+				     .skb = trial->skb, .family = trial->state->pf };
+
+	if (match & BLOOM_MATCH_NAMES) {
+		if (!(trial->dissection.named & matcher->bit))
+			return;
+		event.name = bloom_sighting_find(trial->dissection.sightings, matcher->bit);
+	}
+	bloom_event_send(trial->state->net, &event);
+}
+
 /* Returns the packet's verdict, or GO_ON. */
 static noinline unsigned int act(struct trial *trial, struct bloom_rule *rule, u32 match)
 {
@@ -167,6 +184,8 @@ static noinline unsigned int act(struct trial *trial, struct bloom_rule *rule, u
 		return judge_each_datagram(skb, trial->state);
 
 	bloom_cpu_add(rule->stats->matched, 1);
+	if (bloom_is_watched())
+		send_event(trial, rule, match);
 	if (rule->spec.flags & BLOOM_RULE_LOG || trace_bloom_match_enabled())
 		report(rule, match, by_name && trial->dissection.noted & rule->matcher->bit ?
 				    trial->dissection.note : "", skb, trial->state);
@@ -187,7 +206,7 @@ static noinline unsigned int judge(const struct bloom_chain *chain, struct bloom
 				   struct sk_buff *skb, const struct nf_hook_state *state)
 {
 	struct trial trial __uninitialized;
-	unsigned int verdict;
+	unsigned int verdict = GO_ON;
 	u32 match;
 
 	trial.chain = chain;
@@ -202,9 +221,11 @@ static noinline unsigned int judge(const struct bloom_chain *chain, struct bloom
 			match = match_names(&trial, rule);
 		verdict = match ? act(&trial, rule, match) : GO_ON;
 		if (verdict != GO_ON)
-			return verdict;
+			break;
 	}
-	return NF_ACCEPT;
+	if (trial.dissected)
+		bloom_sightings_free(trial.dissection.sightings);
+	return verdict == GO_ON ? NF_ACCEPT : verdict;
 }
 
 unsigned int bloom_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "event.h"
 #include "ioctl.h"
 #include "names.h"
 #include "rule.h"
@@ -24,8 +25,15 @@ static int run_inspection(struct bloom_request *request)
 	return 0;
 }
 
+static int run_event_stats(struct bloom_request *request)
+{
+	bloom_events_describe(request->net, &request->arg.event_stats);
+	return 0;
+}
+
 const struct bloom_command bloom_net_commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(RULE_NEXT, .run = run_rule_next, .unprivileged = true),
+	BLOOM_COMMAND(EVENT_STATS, .run = run_event_stats, .unprivileged = true),
 	BLOOM_COMMAND(INSPECTION, .run = run_inspection, .unprivileged = true),
 	/* A rule whose id nobody has learnt must not stay. */
 	BLOOM_COMMAND(RULE_ADD, .run = run_rule_add, .undo = run_rule_remove),

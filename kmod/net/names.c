@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <net/netfilter/nf_conntrack.h>
 
+#include "event.h"
 #include "names.h"
 #include "objects/registry.h"
 #include "port/budget.h"
@@ -107,6 +108,10 @@ static u64 look_up(struct bloom_dissector *dissector, const struct bloom_name *n
 		dissection->noted = listed;
 		bloom_printable(dissection->note, BLOOM_NOTE_SIZE, name->text, name->len);
 	}
+	if (listed && bloom_is_watched()) {
+		dissection->named |= listed;
+		bloom_sighting_add(&dissection->sightings, names->net, name, listed);
+	}
 	return listed;
 }
 
@@ -166,6 +171,8 @@ void bloom_names_dissect(struct bloom_names *names, const struct sk_buff *skb,
 
 	dissection->names = names;
 	dissection->noted = 0;
+	dissection->named = 0;
+	dissection->sightings = NULL;
 	dissector->flows = names->flows;
 	dissector->look_up = look_up;
 	dissector->tunnel = NULL;

@@ -34,11 +34,15 @@ struct bloom_name_list {
  * @names: the namespace's lists
  * @noted: the lists that have the name in @note
  * @note: the first listed name that this packet completed, as printable text
+ * @named: while rules are watched, the lists that have a name that this packet completed
+ * @sightings: and copies of those names, which the caller frees
  */
 struct bloom_dissection {
 	struct bloom_dissector dissector;
 	struct bloom_names *names;
 	u64 noted;
+	u64 named;
+	struct bloom_sighting *sightings;
 	char note[BLOOM_NOTE_SIZE];
 };
 

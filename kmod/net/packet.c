@@ -3,6 +3,7 @@
 #include <linux/bloom.h>
 #include <linux/export.h>
 
+#include "event.h"
 #include "objects/lookup.h"
 #include "objects/registry.h"
 #include "packet.h"
@@ -122,6 +123,7 @@ bool bloom_packet_matches(const struct bloom_matcher *matcher, const struct sk_b
 	dissection.dissector.wanted = matcher->bit;
 	dissection.dissector.once = 0;
 	bloom_names_dissect(matcher->names, skb, &dissection);
+	bloom_sightings_free(dissection.sightings);
 	return (found->listed | found->suspected | found->related) & matcher->bit;
 }
 EXPORT_SYMBOL_GPL(bloom_packet_matches);

@@ -30,6 +30,7 @@
 #include <linux/bloom_types.h>
 
 #include "compat.h"
+#include "counters.h"
 #include "resources.h"
 #include "simd_level.h"
 #include "tally.h"

@@ -70,5 +70,7 @@ first_example() {
 	same "$(bloomctl metrics | grep ^bloom_source_failing)" \
 		"$(printf 'bloom_source_failing{list="%s",source="%s"} %d\n' "$A" "$PWD/big" 0 \
 			"$A" "$PWD/small" 1)"
+	same "$(bloomctl blocklist sources "$A" --json | jq -c 'map([.entries, .failing])')" \
+		"[[101,false],[10,true]]"
 	bloomctl destroy "$A"
 }

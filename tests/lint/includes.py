@@ -13,7 +13,7 @@ from pathlib import Path
 SHARED = ["kmod/shared", "kmod/shared/wire", "kmod/shared/blocklist", "kmod/shared/filter",
           "kmod/shared/base"]
 LIBRARY = [f"userspace/lib/{name}" for name in
-           ("state", "capture", "list", "formats", "handle", "entry", "base")]
+           ("state", "capture", "watch", "list", "formats", "handle", "entry", "base")]
 PUBLIC = "userspace/lib"
 
 # A file may include from its own folder, and from those that follow it in the first of these lists

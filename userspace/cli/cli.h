@@ -49,6 +49,7 @@ enum option_id {
 	OPT_DRY_RUN,
 	OPT_FORCE,
 	OPT_TYPED,
+	OPT_ALL,
 	OPT_HOOK,
 	OPT_MATCH,
 	OPT_ACTION,
@@ -166,8 +167,19 @@ enum status keep_change(const struct args *args, enum change changes);
 /* refresh_status.c: the metrics of what bloom-refresh has left in its folder. */
 void print_refresh_metrics(void);
 
+/* If the last refresh of @list used an older copy of @source, gives @source that copy's time. */
+bool apply_refresh_status(const char *list, struct kbloom_source_info *source);
+
+/* cmd_sources.c */
+enum status cmd_sources(const struct args *args);
+void print_source_metrics(const struct bloom_info *infos, size_t count);
+
+/* cmd_watch.c */
+enum status cmd_watch(const struct args *args);
+
 /* cmd_metrics.c */
 void print_heading(const char *name, const char *help);
+void print_label(const char *name, const char *text);
 enum status cmd_metrics(const struct args *args);
 
 /* cmd_scan.c */

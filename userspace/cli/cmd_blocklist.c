@@ -5,6 +5,9 @@
 struct checker {
 	struct sink sink;
 	struct kbloom *list;
+	struct kbloom_search *search;
+	const char *query;
+	size_t len;
 	bool blocked;
 	bool bad_query;
 	bool noted_https;
@@ -22,27 +25,42 @@ static bool has_hidden_path(const char *query, size_t len)
 	return at + 1 < len && query[at] != '#';
 }
 
+static void print_verdict(void *context, enum bloom_verdict verdict,
+			  const struct kbloom_reason *reason)
+{
+	const struct checker *checker = context;
+
+	fputs_unlocked(kbloom_verdict_name(verdict), stdout);
+	putchar_unlocked('\t');
+	/* The canonical form ignores tabs and newlines, and they would break up the line. */
+	for (size_t i = 0; i < checker->len; i++)
+		if (checker->query[i] != '\t' && checker->query[i] != '\n')
+			putchar_unlocked(checker->query[i]);
+	if (verdict != BLOOM_CLEAR)
+		printf("\t%s\t%s", reason->entry,
+		       *reason->source ? reason->source : "(approximate)");
+	putchar_unlocked('\n');
+}
+
 static enum status check_query(struct checker *checker, const char *query, size_t len)
 {
 	static struct kbloom_reason reason;
-	int verdict = kbloom_check(checker->list, query, len, &reason);
-	size_t i;
+	int verdict;
 
+	checker->query = query;
+	checker->len = len;
+	if (checker->search)
+		verdict = kbloom_search_query(checker->search, query, len, print_verdict, checker);
+	else
+		verdict = kbloom_check(checker->list, query, len, &reason);
 	if (verdict < 0) {
 		check(verdict);
 		checker->bad_query = true;
 		return verdict == -EINVAL ? STATUS_OK : STATUS_ERROR;
 	}
+	if (!checker->search || verdict == BLOOM_CLEAR)
+		print_verdict(checker, verdict, &reason);
 	checker->blocked |= verdict == BLOOM_BLOCKED;
-	fputs_unlocked(kbloom_verdict_name(verdict), stdout);
-	putchar_unlocked('\t');
-	/* Leave out tabs and line feeds: a lookup ignores them, and they would break the output. */
-	for (i = 0; i < len; i++)
-		if (query[i] != '\t' && query[i] != '\n')
-			putchar_unlocked(query[i]);
-	if (verdict != BLOOM_CLEAR)
-		printf("\t%s\t%s", reason.entry, *reason.source ? reason.source : "(approximate)");
-	putchar_unlocked('\n');
 	if (!checker->noted_https && has_hidden_path(query, len)) {
 		checker->noted_https = true;
 		fail("note: a rule cannot see the path of an https:// URL, and acts on its host alone");
@@ -70,8 +88,11 @@ enum status cmd_check(const struct args *args)
 		fail("note: %s could not be restored, and has only its typed entries until a load",
 		     args->words[0]);
 	status = check(kbloom_open(&checker.list, args->words[0], KBLOOM_READ));
+	if (!status && args->given & OPT(ALL))
+		status = check(kbloom_search_new(&checker.search, checker.list));
 	if (!status)
 		status = read_keys(args, &checker.sink);
+	kbloom_search_free(checker.search);
 	kbloom_close(checker.list);
 	if (status || checker.bad_query)
 		return STATUS_ERROR;

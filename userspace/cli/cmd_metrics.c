@@ -15,6 +15,7 @@ struct snapshot {
 	struct bloom_rule_spec *rules;
 	size_t rule_count;
 	struct bloom_inspection inspection;
+	struct bloom_event_stats events;
 };
 
 static const struct metric {
@@ -65,20 +66,26 @@ static void print_objects(const struct bloom_info *infos, size_t count)
 	}
 }
 
+/* @text is valid UTF-8 with no control characters. */
+void print_label(const char *name, const char *text)
+{
+	printf("%s=\"", name);
+	for (; *text; text++)
+		printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
+	putchar('"');
+}
+
 /* An interface's name may hold quotes, and bytes that are no UTF-8. */
 static void print_rule(const char *name, const struct bloom_rule_spec *rule, u64 value)
 {
 	char text[KBLOOM_WORD_SIZE];
-	const char *at;
 
 	printf("bloom_%s{id=\"%llu\",list=\"%s\",hook=\"%s\",match=\"%s\",action=\"%s\",", name,
 	       rule->id, rule->list, kbloom_hook_name(rule->hook),
 	       kbloom_format_matches(rule->matches, text), kbloom_action_name(rule->action));
 	kbloom_printable(text, sizeof(text), rule->interface, strlen(rule->interface));
-	fputs("interface=\"", stdout);
-	for (at = text; *at; at++)
-		printf(*at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
-	printf("\"} %llu\n", value);
+	print_label("interface", text);
+	printf("} %llu\n", value);
 }
 
 static void print_rules(const struct bloom_rule_spec *rules, size_t count)
@@ -151,10 +158,14 @@ enum status cmd_metrics(const struct args *args)
 	enum status status = STATUS_ERROR;
 
 	if (!check(kbloom_inspection(&snapshot.inspection)) && !read_objects(&snapshot) &&
-	    !read_rules(&snapshot)) {
+	    !read_rules(&snapshot) && !check(kbloom_event_stats(&snapshot.events))) {
 		print_objects(snapshot.infos, snapshot.info_count);
 		print_rules(snapshot.rules, snapshot.rule_count);
 		print_inspection(&snapshot.inspection);
+		print_single("watchers", "Programs that take events", snapshot.events.watchers);
+		print_single("missed_events_total", "Events that a watcher was too slow for",
+			     snapshot.events.missed);
+		print_source_metrics(snapshot.infos, snapshot.info_count);
 		print_refresh_metrics();
 		status = STATUS_OK;
 	}

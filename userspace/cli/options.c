@@ -44,6 +44,7 @@ static const struct {
 	[OPT_DRY_RUN] = { "dry-run", NULL, "show what would change" },
 	[OPT_FORCE] = { "force", NULL, "take empty, unreadable, shrunken or much wider input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
+	[OPT_ALL] = { "all", NULL, "show every entry that matches; the first decides" },
 	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
 	[OPT_MATCH] = { "match", "WHAT", KBLOOM_MATCH_CHOICES },
 	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Prints records and tables, as aligned text or as JSON. */
+#include <locale.h>
+#include <wchar.h>
+#include <wctype.h>
+
 #include "show.h"
 
 #define MAX_COLUMNS 16
@@ -50,4 +54,40 @@ enum status show_table(const struct args *args, json_object *rows, const char * 
 	}
 	json_object_put(rows);
 	return STATUS_OK;
+}
+
+const char *safe_source(char to[SAFE_SOURCE_SIZE], const char *name)
+{
+	static locale_t utf8;
+	locale_t before;
+	char *at = to;
+	wchar_t wide;
+	size_t len;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+	before = uselocale(utf8);
+	for (; *name; name += len) {
+		len = mbrtowc(&wide, name, strlen(name), &(mbstate_t){});
+		if (len <= MB_CUR_MAX && iswprint(wide)) {
+			at = mempcpy(at, name, len);
+		} else {
+			at += sprintf(at, "%%%02X", (u8)*name);
+			len = 1;
+		}
+	}
+	*at = '\0';
+	uselocale(before);
+	return to;
+}
+
+const char *format_time(char to[TIME_SIZE], u64 seconds, const char *fraction)
+{
+	struct tm parts = {};
+	size_t len;
+
+	gmtime_r(&(time_t){ seconds }, &parts);
+	len = strftime(to, TIME_SIZE, "%FT%T", &parts);
+	snprintf(to + len, TIME_SIZE - len, "%sZ", fraction);
+	return to;
 }

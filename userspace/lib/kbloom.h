@@ -193,6 +193,44 @@ struct kbloom_reason {
  */
 int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason);
 
+/*
+ * A search finds every entry that matches, in every source. It works on the list as it was when the
+ * search was made, which for a list in the kernel needs CAP_NET_ADMIN. @list must outlive it, and
+ * one thread may use it at a time.
+ */
+struct kbloom_search;
+
+typedef void kbloom_visit_match(void *context, enum bloom_verdict verdict,
+				const struct kbloom_reason *reason);
+
+int kbloom_search_new(struct kbloom_search **search, struct kbloom *list);
+
+/* Calls @visit for each entry, in order of rank. Returns the verdict, which is the first one's. */
+int kbloom_search_query(struct kbloom_search *search, const char *query, size_t len,
+			kbloom_visit_match *visit, void *context);
+void kbloom_search_free(struct kbloom_search *search);
+
+/**
+ * struct kbloom_source_info - what one source has given to a list
+ * @name: as verdicts give it
+ * @blocks: its entries that block, with those that other sources gave too
+ * @allows: and those that allow
+ * @hits: the lookups that it has blocked in the kernel
+ * @loaded: when it was loaded, in seconds since 1970; zero if it is no file
+ */
+struct kbloom_source_info {
+	char name[BLOOM_SOURCE_SIZE];
+	__u64 blocks;
+	__u64 allows;
+	__u64 hits;
+	__u64 loaded;
+};
+
+/* Stops when @visit returns other than zero, and returns that. */
+int kbloom_each_source(struct kbloom *list,
+		       int (*visit)(void *context, const struct kbloom_source_info *source),
+		       void *context);
+
 enum kbloom_edit {
 	KBLOOM_BLOCK,
 	KBLOOM_ALLOW,
@@ -364,6 +402,58 @@ int kbloom_rule_remove(__u64 id);
 int kbloom_rule_next(struct bloom_rule_spec *rule);
 
 int kbloom_inspection(struct bloom_inspection *inspection);
+
+/* Events. A watch gets one for each match of this namespace's rules, and needs CAP_NET_ADMIN. */
+
+struct kbloom_watch;
+
+/* One end of a packet. The port is -1 if the packet has none. */
+struct kbloom_endpoint {
+	char address[48];
+	int port;
+};
+
+/**
+ * struct kbloom_event - a match, or a gap among them
+ * @missed: if not zero, this many events were lost here, and the other fields are zero
+ * @time: in nanoseconds since 1970
+ * @rule: its id
+ * @list: its list
+ * @action: its enum bloom_action
+ * @match: the enum bloom_packet_match that matched
+ * @protocol: the packet's IPPROTO_ value
+ * @src: where it came from
+ * @dst: where it was going
+ * @name: NULL, or the name or URL as one word of visible ASCII, with other bytes as %XX
+ * @reason: NULL, or the entry that decided and its source
+ */
+struct kbloom_event {
+	__u64 missed;
+	__u64 time;
+	__u64 rule;
+	char list[BLOOM_NAME_SIZE];
+	__u32 action;
+	__u32 match;
+	__u8 protocol;
+	struct kbloom_endpoint src;
+	struct kbloom_endpoint dst;
+	const char *name;
+	const struct kbloom_reason *reason;
+};
+
+/* With a @list, which may be NULL, only the rules that use it are watched. */
+int kbloom_watch_new(struct kbloom_watch **watch, const char *list);
+
+/*
+ * Returns 1 with an event that lasts until the next call, or 0 if there is none. With @wait, it
+ * first waits for a second or until a signal is caught. A caller may poll kbloom_watch_fd()
+ * instead.
+ */
+int kbloom_watch_next(struct kbloom_watch *watch, bool wait, const struct kbloom_event **event);
+int kbloom_watch_fd(const struct kbloom_watch *watch);
+void kbloom_watch_free(struct kbloom_watch *watch);
+
+int kbloom_event_stats(struct bloom_event_stats *stats);
 
 /* Captures. A scanner finds the names in captured frames, as a rule would in live ones. */
 

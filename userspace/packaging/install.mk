@@ -31,7 +31,7 @@ FILES = \
 	$(call into,$(LIBDIR),$(O)/libkbloom.so.0 $(O)/libkbloom.a) \
 	$(call into,$(XTLIBDIR),$(O)/xtables/libxt_bloom.so) \
 	$(call into,$(PREFIX)/include,userspace/lib/kbloom.h) \
-	$(foreach file,linux/bloom.h linux/netfilter/xt_bloom.h, \
+	$(foreach file,linux/bloom.h linux/bloom_netlink.h linux/netfilter/xt_bloom.h, \
 		kmod/include/uapi/$(file):$(PREFIX)/include/$(file)) \
 	$(call into,$(UNITDIR),$(wildcard $(PACKAGING)/*.timer)) \
 	$(call into,$(UDEVDIR),$(PACKAGING)/60-bloom.rules) \
@@ -39,6 +39,7 @@ FILES = \
 	$(PACKAGING)/completion.bash:$(PREFIX)/share/bash-completion/completions/bloomctl \
 	$(foreach page,$(PAGES), \
 		$(O)/man/$(page):$(PREFIX)/share/man/man$(subst .,,$(suffix $(page)))/$(page)) \
+	$(call into,$(PREFIX)/share/bloom,$(PACKAGING)/alerts.yml) \
 	$(call into,$(PREFIX)/share/doc/bloom,README.md) \
 	$(call into,$(PREFIX)/share/doc/bloom/docs,CHANGELOG.md $(wildcard docs/*)) \
 	$(foreach file,$(MODULE_SOURCES),$(file):$(SOURCEDIR)/$(file))

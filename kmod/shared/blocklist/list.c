@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "list.h"
 #include "shared/base/image.h"
+#include "sources.h"
 
 /* The start of a list's image; see docs/format.md. */
 struct list_record {
@@ -54,6 +55,16 @@ void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bo
 	}
 }
 
+/* A source keeps its hits through reloads. A set that both lists share has them already. */
+static void inherit_hits(struct bloom_list *list, const struct bloom_list *old)
+{
+	unsigned int rank;
+
+	for_each_rank(rank, list->ranks & old->ranks & BLOOM_BLOCKING_RANKS)
+		if (list->sets[rank] != old->sets[rank])
+			bloom_set_inherit_hits(list->sets[rank], old->sets[rank]);
+}
+
 static int list_inherit(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,
 			u64 stamp)
 {
@@ -61,17 +72,8 @@ static int list_inherit(struct bloom_body *body, struct bloom_body *old, enum bl
 		return -EAGAIN;
 	if (mode != BLOOM_LOAD_REPLACE)
 		bloom_list_share(bloom_list_of(body), bloom_list_of(old), mode == BLOOM_LOAD_FEED);
+	inherit_hits(bloom_list_of(body), bloom_list_of(old));
 	return 0;
-}
-
-static bool find(const struct bloom_set *set, const struct bloom_query *query,
-		 struct bloom_hit *hit)
-{
-	if (query->has_addr &&
-	    (bloom_addr_is_ipv4(query->addr) ? bloom_set_find_ipv4(set, query->addr.lo, hit) :
-					       bloom_set_find_ipv6(set, query->addr, hit)))
-		return true;
-	return query->host_len && bloom_set_find_text(set, query, hit);
 }
 
 /* Returns the first of @ranks whose set matches, or BLOOM_RANKS. */
@@ -81,21 +83,23 @@ static unsigned int first_match(const struct bloom_list *list, u32 ranks,
 	unsigned int rank;
 
 	for_each_rank(rank, ranks & list->ranks)
-		if (find(list->sets[rank], query, hit))
+		if (bloom_set_find(list->sets[rank], query, hit))
 			return rank;
 	return BLOOM_RANKS;
 }
 
 bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query)
 {
-	struct bloom_hit hit __uninitialized;
+	struct bloom_hit hit __uninitialized, allow __uninitialized;
 	unsigned int rank = first_match(list, BLOOM_BLOCKING_RANKS, query, &hit);
 
 	/* The sets that allow are searched only once a set that blocks has matched. */
-	if (rank == BLOOM_RANKS)
+	if (rank == BLOOM_RANKS ||
+	    first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &allow) <
+		    rank)
 		return false;
-	return first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &hit) ==
-	       BLOOM_RANKS;
+	bloom_set_count_hit(list->sets[rank], &hit);
+	return true;
 }
 
 bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
@@ -108,33 +112,68 @@ bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
 	for_each_rank(rank, list->ranks) {
 		set = list->sets[rank];
 		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
-		    (set->counts[BLOOM_RANGES4] && bloom_set_find_range4(set, addr, &hit)))
+		    (set->counts[BLOOM_RANGES4] && bloom_set_find_range4(set, addr, &hit))) {
+			if (bloom_rank_blocks(rank))
+				bloom_set_count_hit(set, &hit);
 			return bloom_rank_blocks(rank);
+		}
 	}
 	return false;
 }
 
-void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query,
+void bloom_list_describe_hit(const struct bloom_list *list, unsigned int rank,
+			     const struct bloom_hit *hit, struct bloom_match *match)
+{
+	struct bloom_range range;
+
+	match->verdict = bloom_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED;
+	match->form = hit->form;
+	snprintf(match->source, sizeof(match->source), "%s",
+		 bloom_set_source(list->sets[rank], hit->table, hit->entry));
+	if (hit->form == BLOOM_FORM_ADDRESS) {
+		range = bloom_set_range(list->sets[rank], hit->table, hit->entry);
+		bloom_addr_put(range.first, match->first);
+		bloom_addr_put(range.last, match->last);
+	} else {
+		match->host_len = hit->host_len;
+		match->path_len = hit->path_len;
+	}
+}
+
+void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query, bool count,
 			struct bloom_match *match)
 {
 	struct bloom_hit hit = {};
 	unsigned int rank = first_match(list, BLOOM_ALL_RANKS, query, &hit);
-	struct bloom_range range;
 
 	if (rank == BLOOM_RANKS)
 		return;
-	match->verdict = bloom_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED;
-	match->form = hit.form;
-	snprintf(match->source, sizeof(match->source), "%s",
-		 bloom_set_source(list->sets[rank], hit.table, hit.entry));
-	if (hit.form == BLOOM_FORM_ADDRESS) {
-		range = bloom_set_range(list->sets[rank], hit.table, hit.entry);
-		bloom_addr_put(range.first, match->first);
-		bloom_addr_put(range.last, match->last);
-	} else {
-		match->host_len = hit.host_len;
-		match->path_len = hit.path_len;
+	bloom_list_describe_hit(list, rank, &hit, match);
+	if (count && match->verdict == BLOOM_BLOCKED)
+		bloom_set_count_hit(list->sets[rank], &hit);
+}
+
+/* The cursor counts the sources of the last rank first, since that has all the feeds in order. */
+bool bloom_list_next_source(const struct bloom_list *list, struct bloom_ioc_source *part)
+{
+	u32 done = part->cursor / BLOOM_MAX_SOURCES, tag = part->cursor % BLOOM_MAX_SOURCES;
+	const struct bloom_set *set;
+	unsigned int rank;
+
+	for (; done < BLOOM_RANKS; done++, tag = 0) {
+		rank = BLOOM_RANKS - 1 - done;
+		set = list->sets[rank];
+		if (!set || tag >= set->sources)
+			continue;
+		part->cursor = done * BLOOM_MAX_SOURCES + tag + 1;
+		part->verdict = bloom_rank_blocks(rank) ? BLOOM_BLOCKED : BLOOM_ALLOWED;
+		part->entries = set->source_table[tag].entries;
+		part->hits = bloom_set_source_hits(set, tag);
+		part->loaded = BLOOM_TYPED_RANKS >> rank & 1 ? 0 : list->loaded;
+		snprintf(part->source, sizeof(part->source), "%s", bloom_set_source_name(set, tag));
+		return true;
 	}
+	return false;
 }
 
 static void list_free(struct bloom_body *body)

@@ -74,9 +74,19 @@ void bloom_list_attach(struct bloom_list *list, unsigned int rank, struct bloom_
 /* Gives an unpublished list the typed entries of @from or, unless @typed, all its other sets. */
 void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bool typed);
 
-/* Writes the verdict, and the entry that gave it, to @match, which the caller has zeroed. */
-void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query,
+/*
+ * Fills in the zeroed @match with the verdict and the entry that gave it. With @count, a block
+ * counts as a hit of the entry's source, as it does in the other lookups.
+ */
+void bloom_list_explain(const struct bloom_list *list, const struct bloom_query *query, bool count,
 			struct bloom_match *match);
+
+/* The same for an entry that has been found in the set of @rank. */
+void bloom_list_describe_hit(const struct bloom_list *list, unsigned int rank,
+			     const struct bloom_hit *hit, struct bloom_match *match);
+
+/* Describes the source that part->cursor stands for, and steps on. Returns false after the last. */
+bool bloom_list_next_source(const struct bloom_list *list, struct bloom_ioc_source *part);
 
 /* Whether the verdict is "blocked". The second is for after bloom_list_may_block(). */
 bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query);

@@ -3,6 +3,7 @@
 #include "set.h"
 #include "shared/base/image.h"
 #include "shared/filter/sizing.h"
+#include "sources.h"
 
 /* The head of a set in an image. The parts follow it. */
 struct set_record {
@@ -135,41 +136,9 @@ void bloom_set_put(struct bloom_set *set)
 		free_part(set, i);
 	if (set->text_filter.words)
 		bloom_stage_destroy(&set->text_filter, &set->res);
-	bloom_set_free_array(set, set->source_at, set->sources * sizeof(u32));
+	bloom_set_free_sources(set);
 	bloom_resources_destroy(&set->res);
 	bloom_free(set);
-}
-
-static int index_sources(struct bloom_set *set)
-{
-	const struct bloom_part *notes = &set->parts[BLOOM_NOTES];
-	u32 *source_at, at = 0, i;
-
-	if (!set->sources || notes->size < set->sources || notes->data[notes->size - 1])
-		return -EBADMSG;
-	source_at = bloom_set_array(set, set->sources * sizeof(u32));
-	if (IS_ERR(source_at))
-		return PTR_ERR(source_at);
-	set->source_at = source_at;
-	for (i = 0; i < set->sources; i++) {
-		if (at == notes->size)
-			return -EBADMSG;
-		source_at[i] = at;
-		at += strnlen((char *)notes->data + at, BLOOM_SOURCE_SIZE - 1);
-		if (notes->data[at++])
-			return -EBADMSG;
-	}
-	return 0;
-}
-
-const char *bloom_set_source(const struct bloom_set *set, enum bloom_table table, u32 entry)
-{
-	const u8 *tags = set->parts[BLOOM_TAGS(table)].data;
-	u32 tag = set->sources > 1 ? U32_MAX : 0;
-
-	if (tags)
-		tag = set->sources > 256 ? get_unaligned_le16(tags + 2 * entry) : tags[entry];
-	return tag < set->sources ? (char *)set->parts[BLOOM_NOTES].data + set->source_at[tag] : "";
 }
 
 int bloom_set_index(struct bloom_set *set, u64 error)
@@ -177,7 +146,7 @@ int bloom_set_index(struct bloom_set *set, u64 error)
 	int err = set->approximate ? 0 : bloom_random(set->seed, sizeof(set->seed));
 
 	if (!err)
-		err = index_sources(set);
+		err = bloom_set_index_sources(set);
 	if (!err)
 		err = bloom_set_index_addresses(set);
 	if (!err)

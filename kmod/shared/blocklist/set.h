@@ -101,7 +101,9 @@ struct bloom_text_summary {
  * @names: how many names the text table has or had
  * @urls: how many URLs it has or had
  * @sources: how many of the notes name a source; the library uses the notes after those
- * @source_at: the offset of each source's name in the notes
+ * @source_table: each source's name and size; see sources.h
+ * @counted_sources: how many of the sources have a counter in @hits
+ * @hits: the lookups that each source has blocked
  * @bytes: the memory that the set takes
  * @res: charges that memory, and counts the lists that share the set
  */
@@ -121,7 +123,9 @@ struct bloom_set {
 	u32 names;
 	u32 urls;
 	u32 sources;
-	u32 *source_at;
+	struct bloom_source *source_table;
+	u32 counted_sources;
+	struct bloom_counters hits;
 	u64 bytes;
 	struct bloom_resources res;
 };
@@ -133,6 +137,7 @@ struct bloom_set {
  * @entry: its number in that table; zero in an approximate table
  * @host_len: for a name or URL, how many bytes at the end of the query's host it matched
  * @path_len: for a URL, how many bytes at the start of the query's path it matched
+ * @skip: during a search for names and URLs, how many more matches to pass over
  */
 struct bloom_hit {
 	u32 form;
@@ -140,6 +145,7 @@ struct bloom_hit {
 	u32 entry;
 	u32 host_len;
 	u32 path_len;
+	u32 skip;
 };
 
 struct bloom_stream;
@@ -180,9 +186,6 @@ static inline unsigned int bloom_tag_bytes(u32 sources)
 {
 	return (sources > 1) + (sources > 256);
 }
-
-/* Returns the name of the source that an entry came from, which is empty if it is not known. */
-const char *bloom_set_source(const struct bloom_set *set, enum bloom_table table, u32 entry);
 
 /* set_address.c */
 
@@ -258,8 +261,21 @@ static __always_inline bool bloom_set_find_ipv4(const struct bloom_set *set, u32
 /* set_text.c */
 
 int bloom_set_index_texts(struct bloom_set *set, u64 error);
-bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *query,
-			 struct bloom_hit *hit);
+
+/* Finds the name or URL that matches @query after @nth others, widest first. */
+bool bloom_set_find_nth_text(const struct bloom_set *set, const struct bloom_query *query, u32 nth,
+			     struct bloom_hit *hit);
+
+/* Finds an entry of any table that matches @query. */
+static inline bool bloom_set_find(const struct bloom_set *set, const struct bloom_query *query,
+				  struct bloom_hit *hit)
+{
+	if (query->has_addr &&
+	    (bloom_addr_is_ipv4(query->addr) ? bloom_set_find_ipv4(set, query->addr.lo, hit) :
+					       bloom_set_find_ipv6(set, query->addr, hit)))
+		return true;
+	return query->host_len && bloom_set_find_nth_text(set, query, 0, hit);
+}
 
 static inline u64 bloom_set_run_bytes(const struct bloom_set *set)
 {

@@ -72,7 +72,7 @@ static noinline bool confirm(const struct bloom_set *set, const struct bloom_que
 {
 	hit->table = BLOOM_TEXTS;
 	hit->entry = 0;
-	return set->approximate || bloom_text_search(set, query, hit);
+	return (set->approximate || bloom_text_search(set, query, hit)) && !hit->skip--;
 }
 
 static noinline bool find_path(const struct bloom_set *set, const struct bloom_query *query,
@@ -105,13 +105,14 @@ static __always_inline u32 forms_for(const struct bloom_query *query, size_t sta
 	return forms | ADBLOCK_FORMS;
 }
 
-bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *query,
-			 struct bloom_hit *hit)
+bool bloom_set_find_nth_text(const struct bloom_set *set, const struct bloom_query *query, u32 nth,
+			     struct bloom_hit *hit)
 {
 	size_t start, end = query->host_len;
 	u32 label, forms, form;
 	u64 hash = 0;
 
+	hit->skip = nth;
 	for (label = 0; label < set->summary.labels; label++, end = start - 1) {
 		start = label_start(query->host, end);
 		hash = chain(set, hash, query->host + start, end - start, ANY_CASE);
@@ -121,7 +122,9 @@ bool bloom_set_find_text(const struct bloom_set *set, const struct bloom_query *
 			if (likely(!bloom_stage_test(&set->text_filter,
 						     with_form(hash, form))))
 				continue;
-			*hit = (struct bloom_hit){ form, .host_len = query->host_len - start };
+			hit->form = form;
+			hit->host_len = query->host_len - start;
+			hit->path_len = 0;
 			if (1U << form & URL_FORMS ?
 				    find_path(set, query, with_form(hash, form), hit) :
 				    confirm(set, query, hit))

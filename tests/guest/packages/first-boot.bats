@@ -45,6 +45,10 @@ load common
 	insmod bloom_example.ko filter=numbers
 	rmmod bloom_example
 	bloomctl metrics | "$WORK/promtool" check metrics
+	"$WORK/promtool" check rules /usr/share/bloom/alerts.yml
+	# Each metric that an alert uses exists.
+	same "$(grep -oE 'bloom_[a-z_]+' /usr/share/bloom/alerts.yml |
+		grep -vxFf <(bloomctl metrics | awk '$2 == "TYPE" { print $3 }'))" ""
 	man -w bloomctl bloom-refresh iptables-bloom libkbloom 4 bloom
 	# shellcheck source=userspace/packaging/completion.bash
 	. /usr/share/bash-completion/completions/bloomctl

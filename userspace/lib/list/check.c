@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Asking a blocklist, in this process or in the kernel, for its verdict on a query. */
-#include "entry/entry.h"
+#include "check.h"
 #include "handle/device.h"
 #include "handle/handle.h"
 
@@ -24,18 +24,8 @@ static bool looks_mistyped(const struct bloom_query *query)
 	return !at || query->host[at - 1] == '.' || memchr(query->host, ' ', query->host_len);
 }
 
-static int ask_kernel(struct kbloom *list, const char *text, size_t len, struct bloom_match *match)
-{
-	struct bloom_ioc_check arg = { .query = (uintptr_t)text, .len = len };
-	int err = kb_device_call(list->device, BLOOM_IOC_CHECK, list->target, &arg);
-
-	*match = arg.match;
-	return err;
-}
-
 /* Reads the query again with its host in ASCII, which may have made an address of it. */
-static int check_ascii(struct kbloom *list, const struct bloom_query *query,
-		       struct kbloom_reason *reason)
+static int with_ascii_query(const struct bloom_query *query, kb_query_user *use, void *context)
 {
 	char *text = malloc(3 * (query->host_len + query->path_len) + 16);
 	int ret;
@@ -43,69 +33,91 @@ static int check_ascii(struct kbloom *list, const struct bloom_query *query,
 	if (!text)
 		return kb_explain(-ENOMEM, NULL);
 	kb_query_text(query, text);
-	ret = kbloom_check(list, text, strlen(text), reason);
+	ret = kb_with_query(text, strlen(text), use, context);
 	free(text);
 	return ret;
 }
 
-static void give_reason(const struct bloom_match *match, const struct bloom_query *query,
-			struct kbloom_reason *reason)
+static int parse_and_use(const char *text, size_t len, u8 *scratch, kb_query_user *use,
+			 void *context)
 {
-	struct kb_entry entry = {
-		.form = match->form,
-		.range = { bloom_addr_get(match->first), bloom_addr_get(match->last) },
-		.text = *query,
-	};
-	size_t i;
-
-	entry.text.host += query->host_len - match->host_len;
-	entry.text.host_len = match->host_len;
-	entry.text.path_len = match->path_len;
-	for (i = 0; match->form != BLOOM_FORM_URL && i < match->path_len; i++)
-		((u8 *)query->path)[i] = bloom_lower(query->path[i]);
-	kb_entry_text(&entry, reason->entry);
-	strcpy(reason->source, match->source);
-}
-
-static int check_in(struct kbloom *list, const char *text, size_t len, u8 *scratch,
-		    struct kbloom_reason *reason)
-{
-	struct bloom_match match = {};
 	struct bloom_url url;
-	int err = 0;
 
 	if (!bloom_parse_query(&url, text, len, scratch))
 		return bad_query(text, len);
 	/* A host that has no punycode can still lie below a listed name. */
 	if (kb_host_to_ascii(&url))
-		return check_ascii(list, &url.query, reason);
+		return with_ascii_query(&url.query, use, context);
 	if (looks_mistyped(&url.query))
 		return bad_query(text, len);
-
-	if (list->body)
-		bloom_list_explain(bloom_list_of(list->body), &url.query, &match);
-	else
-		err = ask_kernel(list, text, len, &match);
-	if (!err && match.verdict && reason)
-		give_reason(&match, &url.query, reason);
-	return err ? err : (int)match.verdict;
+	return use(context, text, len, &url.query);
 }
 
-int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason)
+int kb_with_query(const char *text, size_t len, kb_query_user *use, void *context)
 {
 	u8 small[SHORT_QUERY], *scratch = small;
 	int ret;
 
-	if (list->readable)
-		return kb_explain(-EPROTOTYPE, list->target);
 	if (!bloom_key_len_valid(len))
 		return kb_fail(-EINVAL, "a query must have 1 to %d bytes", BLOOM_MAX_KEY);
 	if (len > sizeof(small))
 		scratch = malloc(len);
 	if (!scratch)
 		return kb_explain(-ENOMEM, NULL);
-	ret = check_in(list, query, len, scratch, reason);
+	ret = parse_and_use(text, len, scratch, use, context);
 	if (scratch != small)
 		free(scratch);
 	return ret;
+}
+
+void kb_give_reason(const struct bloom_match *match, const struct bloom_query *query,
+		    struct kbloom_reason *reason)
+{
+	u8 path[BLOOM_MAX_TEXT];
+	struct kb_entry entry = {
+		.form = match->form,
+		.range = { bloom_addr_get(match->first), bloom_addr_get(match->last) },
+		.text = *query,
+	};
+
+	entry.text.host += query->host_len - match->host_len;
+	entry.text.host_len = match->host_len;
+	entry.text.path = path;
+	entry.text.path_len = min_t(size_t, match->path_len, sizeof(path));
+	/* Adblock entries match in any case, and are stored in lower case. */
+	for (size_t i = 0; i < entry.text.path_len; i++)
+		path[i] = match->form == BLOOM_FORM_URL ? query->path[i] :
+							  bloom_lower(query->path[i]);
+	kb_entry_text(&entry, reason->entry);
+	strcpy(reason->source, match->source);
+}
+
+struct check {
+	struct kbloom *list;
+	struct kbloom_reason *reason;
+};
+
+static int check_query(void *context, const char *text, size_t len, const struct bloom_query *query)
+{
+	struct bloom_ioc_check arg = { .query = (uintptr_t)text, .len = len };
+	const struct check *check = context;
+	struct kbloom *list = check->list;
+	int err = 0;
+
+	if (list->body)
+		bloom_list_explain(bloom_list_of(list->body), query, false, &arg.match);
+	else
+		err = kb_device_call(list->device, BLOOM_IOC_CHECK, list->target, &arg);
+	if (err)
+		return err;
+	if (arg.match.verdict && check->reason)
+		kb_give_reason(&arg.match, query, check->reason);
+	return arg.match.verdict;
+}
+
+int kbloom_check(struct kbloom *list, const char *query, size_t len, struct kbloom_reason *reason)
+{
+	if (list->readable)
+		return kb_explain(-EPROTOTYPE, list->target);
+	return kb_with_query(query, len, check_query, &(struct check){ list, reason });
 }

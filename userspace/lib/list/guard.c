@@ -4,6 +4,7 @@
 #include "entry/entry.h"
 #include "handle/device.h"
 #include "handle/handle.h"
+#include "shared/blocklist/sources.h"
 
 constexpr double MOST_GAINED = 1.0 / 64;
 constexpr u32 FEED_BLOCKS = BLOOM_BLOCKING_RANKS & ~BLOOM_TYPED_RANKS;
@@ -22,7 +23,7 @@ static const struct {
 /**
  * struct source - what one source gives to a list
  * @name: its name
- * @blocks: its blocks; zero in a list that does not note them
+ * @blocks: its blocks
  * @gained: the share of each family that it covers and the old list did not
  * @twin: the same source in the other list
  */
@@ -162,21 +163,17 @@ static struct source *find_source(const struct kb_buffer *sources, const char *n
 	return nullptr;
 }
 
-/* After the names of a set's sources, its notes give the number of entries of each. */
 static int add_sources(struct kb_buffer *sources, const struct bloom_set *set)
 {
-	const char *notes = (char *)set->parts[BLOOM_NOTES].data;
-	const char *end = notes + set->parts[BLOOM_NOTES].size;
-	const char *name, *count = notes + set->source_at[set->sources - 1];
 	bool is_first_set = !sources->size;
 	struct source *source;
+	const char *name;
 	u64 blocks;
 	int err;
 
 	for (u32 i = 0; i < set->sources; i++) {
-		name = notes + set->source_at[i];
-		count += count < end ? strlen(count) + 1 : 0;
-		blocks = count < end ? strtoull(count, nullptr, 10) : 0;
+		name = bloom_set_source_name(set, i);
+		blocks = set->source_table[i].entries;
 		source = is_first_set ? nullptr : find_source(sources, name, i);
 		if (source) {
 			source->blocks += blocks;

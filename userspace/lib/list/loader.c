@@ -51,7 +51,7 @@ static struct file *file_at(const struct kbloom_loader *loader, u32 number)
 static int enter_builder(struct kb_set_builder *builder, struct file *file, u32 rank)
 {
 	file->tags[rank] = builder->sources + 1;
-	builder->tallied = bloom_rank_blocks(rank);
+	builder->tallied = true;
 	return kb_set_builder_add_source(builder, file->name);
 }
 

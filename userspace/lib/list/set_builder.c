@@ -125,16 +125,35 @@ static __always_inline enum fate fit(struct bloom_range kept, struct bloom_range
 	return APPEND;
 }
 
+/* As fit(), for ranges that overlap; what the table will lack is noted as a shadowed entry. */
+static noinline enum fate fit_overlap(struct kb_set_builder *builder, enum bloom_table table,
+				      struct bloom_range kept, u32 kept_tag,
+				      struct bloom_range *next, u32 tag)
+{
+	struct bloom_range whole = *next;
+	enum fate fate = fit(kept, next);
+
+	if (!builder->tallied || (tag == kept_tag && !memcmp(&kept, &whole, sizeof(kept))))
+		return fate;
+	if (fate == APPEND)
+		whole.last = kept.last;
+	kb_shadow_write(&builder->shadows, table, fate == REPLACE ? kept : whole,
+			fate == REPLACE ? kept_tag : tag);
+	return fate;
+}
+
 static struct bloom_range widen(const struct kb_range4 *range)
 {
 	return (struct bloom_range){ { 0, range->first }, { 0, range->last } };
 }
 
 /* Adds @next, which overlaps the last range kept, and returns the last range kept after that. */
-static noinline struct kb_range4 *fit_range4(struct kb_range4 *kept, const struct kb_range4 *next)
+static noinline struct kb_range4 *fit_range4(struct kb_set_builder *builder, struct kb_range4 *kept,
+					     const struct kb_range4 *next)
 {
 	struct bloom_range range = widen(next);
-	enum fate fate = fit(widen(kept), &range);
+	enum fate fate =
+		fit_overlap(builder, BLOOM_RANGES4, widen(kept), kept->tag, &range, next->tag);
 
 	kept += fate == APPEND;
 	if (fate != DROP)
@@ -163,7 +182,7 @@ static int tidy_ranges4(struct kb_set_builder *builder, u32 *counts)
 		if (likely(next->first > kept->last))
 			*++kept = *next;
 		else
-			kept = fit_range4(kept, next);
+			kept = fit_range4(builder, kept, next);
 		wide += kept != before && before->first != before->last;
 	}
 	wide += kept->first != kept->last;
@@ -181,7 +200,10 @@ static u32 tidy_ranges6(struct kb_set_builder *builder)
 	for (i = 0; i < count; i++) {
 		if (builder->tallies)
 			tally(&builder->tallies[ranges[i].tag], BLOOM_RANGES6, ranges[i].range);
-		fate = kept ? fit(ranges[kept - 1].range, &ranges[i].range) : APPEND;
+		fate = APPEND;
+		if (kept && !bloom_addr_less(ranges[kept - 1].range.last, ranges[i].range.first))
+			fate = fit_overlap(builder, BLOOM_RANGES6, ranges[kept - 1].range,
+					   ranges[kept - 1].tag, &ranges[i].range, ranges[i].tag);
 		kept += fate == APPEND;
 		if (fate != DROP)
 			ranges[kept - 1] = ranges[i];
@@ -204,11 +226,11 @@ static u32 shared_bytes(const u8 *bytes, const struct kb_key *a, const struct kb
 }
 
 /* Writes one record for each scope among the @count equal keys. Their tags go to @tags. */
-static bool encode_equal(const struct kb_set_builder *builder, const struct kb_key *keys,
+static bool encode_equal(struct kb_set_builder *builder, const struct kb_key *keys,
 			 size_t count, u32 shared, struct kb_buffer *table, struct kb_buffer *tags)
 {
 	const u8 *bytes = builder->bytes.data;
-	struct bloom_addr number;
+	struct bloom_range number;
 	struct bloom_text text;
 	u16 *tag;
 	size_t i;
@@ -230,11 +252,16 @@ static bool encode_equal(const struct kb_set_builder *builder, const struct kb_k
 		*tag = keys[i].tag;
 		shared = keys->len;
 
-		number = (struct bloom_addr){ 0, tags->size };
-		for (; builder->tallies && i < count; i++)
-			if (bytes[keys[i].at - 1] == text.scope)
-				tally(&builder->tallies[keys[i].tag], BLOOM_TEXTS,
-				      (struct bloom_range){ number, number });
+		number.first = (struct bloom_addr){ 0, count_of(*tags, *tag) - 1 };
+		number.last = number.first;
+		for (; builder->tallies && i < count; i++) {
+			if (bytes[keys[i].at - 1] != text.scope)
+				continue;
+			tally(&builder->tallies[keys[i].tag], BLOOM_TEXTS, number);
+			if (keys[i].tag != *tag && !builder->approximate)
+				kb_shadow_write(&builder->shadows, BLOOM_TEXTS, number,
+						keys[i].tag);
+		}
 	}
 	return true;
 }
@@ -372,12 +399,15 @@ int kb_set_builder_finish(struct kb_set_builder *builder, struct bloom_list *lis
 
 	if (!builder->sources)
 		return 0;
+	builder->approximate = error;
 	err = tidy(builder, counts);
 	if (err)
 		return err;
 	err = note_tallies(builder, counts);
 	if (err)
 		return err;
+	if (!kb_shadows_finish(&builder->shadows, &builder->notes))
+		return no_memory();
 
 	set = bloom_set_alloc(counts, builder->bytes.size, builder->sources, builder->notes.size,
 			      NULL);
@@ -396,6 +426,7 @@ void kb_set_builder_free(struct kb_set_builder *builder)
 	kb_buffer_free(&builder->keys);
 	kb_buffer_free(&builder->bytes);
 	kb_buffer_free(&builder->notes);
+	kb_buffer_free(&builder->shadows.bytes);
 	free(builder->tallies);
 	builder->tallies = nullptr;
 	builder->sources = 0;

@@ -7,7 +7,7 @@
 #define KBLOOM_LIST_SET_BUILDER_H
 
 #include "base/buffer.h"
-#include "entry/entry.h"
+#include "shadows.h"
 
 struct kb_range4 {
 	u32 first;
@@ -42,8 +42,10 @@ struct kb_key {
  * @bytes: of the keys
  * @notes: strings, starting with the names of the sources
  * @sources: how many of those there are
- * @tallied: whether to note how many entries each source gave
+ * @tallied: whether to note how many entries each source gave, and the shadowed entries
+ * @approximate: whether the set will drop its names and URLs
  * @tallies: for counting them, while several sources are being merged
+ * @shadows: the entries that are dropped because others cover them
  */
 struct kb_set_builder {
 	struct kb_buffer ranges4;
@@ -53,7 +55,9 @@ struct kb_set_builder {
 	struct kb_buffer notes;
 	u32 sources;
 	bool tallied;
+	bool approximate;
 	struct kb_tally *tallies;
+	struct kb_shadow_writer shadows;
 };
 
 /* Adds the source @name, whose tag is the number of those before it. */

@@ -86,6 +86,16 @@ void bloom_resources_free(struct bloom_resources *res, void *memory, u64 size);
 #define bloom_resources_spin_lock(res)		((void)(res), 0UL)
 #define bloom_resources_spin_unlock(res, irqs)	((void)(res), (void)(irqs))
 
+/* Only the kernel keeps statistics, so that threads here can share a list without writing to it. */
+struct bloom_counters {
+	char unused;
+};
+
+#define bloom_counters_init(counters, res, count)	0
+#define bloom_counters_destroy(counters, res, count)	((void)0)
+#define bloom_counters_sum(counters, index)		0
+#define bloom_counters_add(counters, index, change)	((void)0)
+
 #define bloom_zalloc(size)		calloc(1, size)
 #define bloom_free(memory)		free(memory)
 #define bloom_atomic_alloc(size)	malloc(size)

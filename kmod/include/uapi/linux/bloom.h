@@ -228,6 +228,26 @@ struct bloom_ioc_check {
 	struct bloom_match match;
 };
 
+/**
+ * struct bloom_ioc_source - what one source has given to one rank of a blocklist
+ * @name: the list
+ * @cursor: zero for the first source; returns what to pass for the next
+ * @verdict: returns the enum bloom_verdict of these entries
+ * @entries: how many there are
+ * @hits: the lookups that they have blocked
+ * @loaded: when they were loaded, in seconds since 1970; zero if they came from no file
+ * @source: the file's name
+ */
+struct bloom_ioc_source {
+	char name[BLOOM_NAME_SIZE];
+	__u32 cursor;
+	__u32 verdict;
+	__u64 entries;
+	__u64 hits;
+	__u64 loaded;
+	char source[BLOOM_SOURCE_SIZE];
+};
+
 #define BLOOM_MAX_RULES		1024	/* in a namespace */
 #define BLOOM_MAX_NAME_LISTS	64	/* in which a namespace's rules look up names */
 
@@ -306,6 +326,16 @@ struct bloom_inspection {
 	__u64 forgotten;
 };
 
+/**
+ * struct bloom_event_stats - how a namespace's events fare; see <linux/bloom_netlink.h>
+ * @watchers: sockets that are subscribed
+ * @missed: events that they, and earlier ones, did not get
+ */
+struct bloom_event_stats {
+	__u64 watchers;
+	__u64 missed;
+};
+
 #define BLOOM_IOC_MAGIC		0xBF
 
 /* For anyone who can open the device. */
@@ -317,6 +347,8 @@ struct bloom_inspection {
 #define BLOOM_IOC_RULE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 15, struct bloom_rule_spec)
 #define BLOOM_IOC_INSPECTION	_IOR(BLOOM_IOC_MAGIC, 18, struct bloom_inspection)
 #define BLOOM_IOC_DAMAGED	_IOW(BLOOM_IOC_MAGIC, 19, struct bloom_ioc_name)
+#define BLOOM_IOC_SOURCE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 28, struct bloom_ioc_source)
+#define BLOOM_IOC_EVENT_STATS	_IOR(BLOOM_IOC_MAGIC, 29, struct bloom_event_stats)
 
 /* For CAP_NET_ADMIN. */
 #define BLOOM_IOC_CREATE	_IOW(BLOOM_IOC_MAGIC, 4, struct bloom_ioc_create)
