@@ -13,8 +13,8 @@ all() {
 	echo 45.1.2.0/30 >mine
 	bloomctl blocklist load "$A" one two --allow mine
 	bloomctl blocklist block "$A" 45.0.0.0/8 45.1.2.3
-	same "$(all 45.1.2.3)" "blocked 45.1.2.3 typed
-blocked 45.0.0.0/8 typed
+	same "$(all 45.1.2.3)" "blocked 45.0.0.0/8 typed
+blocked 45.1.2.3 typed
 allowed 45.1.2.0/30 mine
 blocked 45.1.0.0/16 one
 blocked 45.1.2.3 one

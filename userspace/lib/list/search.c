@@ -87,14 +87,13 @@ static void report_hit(struct kbloom_search *search, unsigned int rank, const st
 	const u64 mapped = table == BLOOM_RANGES4 ? BLOOM_IPV4(0).lo : 0;
 	struct bloom_addr point = search->query->addr;
 	const struct kb_shadow *shadow = nullptr;
-	struct bloom_match match = {};
+	struct bloom_match first = {}, match;
 	struct bloom_range range;
 
-	bloom_list_describe_hit(search->list, rank, hit, &match);
-	/* The shadows of a typed set are all of its addresses. */
-	if (table == BLOOM_TEXTS || !(BLOOM_TYPED_RANKS >> rank & 1))
-		report(search, &match);
+	bloom_list_describe_hit(search->list, rank, hit, &first);
+	report(search, &first);
 
+	match = first;
 	point.lo -= mapped;
 	if (table == BLOOM_TEXTS)
 		point = (struct bloom_addr){ 0, hit->entry };
@@ -102,10 +101,14 @@ static void report_hit(struct kbloom_search *search, unsigned int rank, const st
 		range = shadow->range;
 		range.first.lo += mapped;
 		range.last.lo += mapped;
-		bloom_addr_put(range.first, match.first);
-		bloom_addr_put(range.last, match.last);
-		strcpy(match.source, bloom_set_source_name(set, shadow->tag));
-		report(search, &match);
+		if (table != BLOOM_TEXTS) {
+			bloom_addr_put(range.first, match.first);
+			bloom_addr_put(range.last, match.last);
+		}
+		strncpy(match.source, bloom_set_source_name(set, shadow->tag),
+			sizeof(match.source) - 1);
+		if (memcmp(&match, &first, sizeof(match)))
+			report(search, &match);
 	}
 }
 

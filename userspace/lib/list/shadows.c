@@ -22,7 +22,7 @@ void kb_shadow_write(struct kb_shadow_writer *writer, enum bloom_table table,
 	};
 	u8 *to;
 
-	/* A source that repeats an entry gives one record. */
+	/* A source that repeats an entry over and over gives one record. */
 	if (writer->bytes.size && table == writer->last_table && tag == writer->last.tag &&
 	    !memcmp(&range, &writer->last.range, sizeof(range)))
 		return;
@@ -109,28 +109,35 @@ static int read_typed(const char *note, const char *end, struct kb_buffer *shado
 	return err;
 }
 
-static int compare_starts(const void *a, const void *b)
+/* Searches go backwards, and so meet narrow entries before wide ones, and sources in order. */
+static int compare_shadows(const void *a, const void *b)
 {
 	const struct kb_shadow *x = a, *y = b;
 
-	if (bloom_addr_equal(x->range.first, y->range.first))
-		return (x->tag < y->tag) - (x->tag > y->tag);
-	return bloom_addr_less(x->range.first, y->range.first) ? -1 : 1;
+	if (!bloom_addr_equal(x->range.first, y->range.first))
+		return bloom_addr_less(x->range.first, y->range.first) ? -1 : 1;
+	if (!bloom_addr_equal(x->range.last, y->range.last))
+		return bloom_addr_less(x->range.last, y->range.last) ? 1 : -1;
+	return (x->tag < y->tag) - (x->tag > y->tag);
 }
 
 static void index_shadows(struct kb_buffer *shadows)
 {
+	struct kb_shadow *all = (void *)shadows->data, *shadow;
 	struct bloom_addr reach = {};
-	struct kb_shadow *shadow;
+	size_t kept = 0;
 
 	if (shadows->size)
-		qsort(shadows->data, shadows->size / sizeof(*shadow), sizeof(*shadow),
-		      compare_starts);
+		qsort(all, shadows->size / sizeof(*all), sizeof(*all), compare_shadows);
 	kb_for_each(shadow, *shadows) {
 		if (bloom_addr_less(reach, shadow->range.last))
 			reach = shadow->range.last;
 		shadow->reach = reach;
+		/* A source may have repeated an entry. */
+		if (!kept || compare_shadows(&all[kept - 1], shadow))
+			all[kept++] = *shadow;
 	}
+	shadows->size = kept * sizeof(*all);
 }
 
 int kb_shadows_read(const struct bloom_set *set, bool typed, struct kb_buffer shadows[BLOOM_TABLES])
