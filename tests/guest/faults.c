@@ -136,6 +136,8 @@ TEST(reading_and_changing_keys)
 	FAIL_EACH(NULL, NEXT, bloom_info);
 	FAIL_EACH(NULL, DAMAGED, bloom_ioc_name, "f");
 	FAIL_EACH(NULL, INSPECTION, bloom_inspection);
+	FAIL_EACH(NULL, EVENT_STATS, bloom_event_stats);
+	FAIL_EACH(NULL, SOURCE_NEXT, bloom_ioc_source, "list");
 	FAIL_EACH(NULL, TEST, bloom_ioc_key, "f", key, LONG_KEY);
 	FAIL_EACH(NULL, TEST_BATCH, bloom_ioc_batch, "f", key, LONG_KEY, (uintptr_t)&span,
 		  (uintptr_t)&result, 1);
@@ -253,7 +255,49 @@ TEST(want_of_memory_never_drops_an_unlisted_hello)
 	printf("# %zu faults were injected\n", injected);
 }
 
+TEST(each_match_is_an_event_or_is_counted_as_missed)
+{
+	static const char query[] = "id\1\0\0\1\0\0\0\0\0\0\3bad\7example\0\0\1\0\1";
+	struct bloom_rule_spec rule = {};
+	const struct kbloom_event *event;
+	struct bloom_event_stats stats;
+	struct kbloom_watch *watch;
+	u64 events = 0, missed = 0;
+	int sock, file, err;
+	bool came = true;
+
+	prepare(test);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "list", .hook = BLOOM_HOOK_OUTPUT,
+		      .matches = BLOOM_MATCH_DNS), 1);
+	for (u32 nth = 1; came; nth++) {
+		file = arm_fault(nth);
+		err = kbloom_watch_new(&watch, NULL);
+		came = disarm_fault(file);
+		CHECK(!err || came);
+		kbloom_watch_free(watch);
+		CHECK(!call(BLOOM_IOC_EVENT_STATS, &stats) && !stats.watchers);
+	}
+
+	CHECK_EQ(kbloom_watch_new(&watch, NULL), 0);
+	sock = socket(AF_INET, SOCK_DGRAM, 0);
+	came = true;
+	for (u32 nth = 1; came; nth++) {
+		file = arm_fault(nth);
+		CHECK(send_to(sock, 1, 53, query, sizeof(query)) < 0);
+		came = disarm_fault(file);
+	}
+	close(sock);
+	while (kbloom_watch_next(watch, true, &event) > 0) {
+		missed += event->missed;
+		events += !event->missed;
+	}
+	kbloom_watch_free(watch);
+	CHECK_EQ(call(BLOOM_IOC_RULE_NEXT, &rule), 0);
+	CHECK(events && missed && events + missed == rule.matched);
+}
+
 SUITE("faults",
+	CASE(each_match_is_an_event_or_is_counted_as_missed),
 	CASE(reading_and_changing_keys),
 	CASE(making_and_replacing),
 	CASE(saving_and_loading),

@@ -51,7 +51,8 @@ int main(int argc, char **argv)
 	static const struct worker mixers[] = {
 		WORKER(use_keys), WORKER(use_keys), WORKER(reload), WORKER(reload),
 		WORKER(read_anchors), WORKER(change_rules), WORKER(send_packets),
-		WORKER(visit_namespace), {}
+		WORKER(visit_namespace),
+		WORKER(watch_events), {}
 	};
 	static const struct worker bystanders[] = { WORKER(send_noise), WORKER(read_sysfs), {} };
 	static const struct worker fuzzers[] = {

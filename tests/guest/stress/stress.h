@@ -25,6 +25,9 @@ void change_rules(u64 *state);
 void send_packets(u64 *state);
 void visit_namespace(u64 *state);
 
+/* watch.c: this shares that namespace too. */
+void watch_events(u64 *state);
+
 /* These need no module, and go on while it is unloaded. */
 void send_noise(u64 *state);
 void read_sysfs(u64 *state);

@@ -49,7 +49,7 @@ static void expect(test_context *test, const struct bloom_list *list, struct blo
 	struct bloom_match match = {};
 	u8 bytes[16];
 
-	bloom_list_explain(list, &query, &match);
+	bloom_list_explain(list, &query, false, &match);
 	CHECK_MSG((match.verdict == BLOOM_BLOCKED) == !!entry, "%llx:%llx", addr.hi, addr.lo);
 	if (bloom_addr_is_ipv4(addr))
 		CHECK_EQ(bloom_list_blocks_ipv4(list, addr.lo), !!entry);
