@@ -3,7 +3,6 @@
 #include "set.h"
 #include "shared/base/image.h"
 #include "shared/filter/sizing.h"
-#include "sources.h"
 
 /* The head of a set in an image. The parts follow it. */
 struct set_record {

@@ -187,6 +187,12 @@ static inline unsigned int bloom_tag_bytes(u32 sources)
 	return (sources > 1) + (sources > 256);
 }
 
+/* sources.c */
+
+/* Reads the sources from the notes. Returns -EBADMSG if their names are not all there. */
+int bloom_set_index_sources(struct bloom_set *set);
+void bloom_set_free_sources(struct bloom_set *set);
+
 /* set_address.c */
 
 int bloom_set_index_addresses(struct bloom_set *set);

@@ -22,10 +22,6 @@ struct bloom_source {
 	u32 entries;
 };
 
-/* Reads the sources from the notes. Returns -EBADMSG if their names are not all there. */
-int bloom_set_index_sources(struct bloom_set *set);
-void bloom_set_free_sources(struct bloom_set *set);
-
 /* The tag of an entry. It is no less than set->sources if the source is not known. */
 static __always_inline u32 bloom_set_tag(const struct bloom_set *set, enum bloom_table table,
 					 u32 entry)
