@@ -7,6 +7,8 @@ obj-m := bloom.o
 bloom-y := kmod/module.o kmod/shared/load.o
 bloom-y += $(addprefix kmod/net/, hook.o ioctl.o kfunc.o names.o packet.o reject.o reply.o rule.o)
 bloom-y += kmod/net/event.o kmod/net/event_message.o kmod/shared/blocklist/sources.o
+bloom-y += $(addprefix kmod/net/, attach.o dns_reject.o ingress.o scope.o send.o)
+bloom-y += $(addprefix kmod/shared/wire/, dns_answer.o selector.o)
 bloom-y += $(addprefix kmod/chardev/, chardev.o image.o keys.o)
 bloom-y += $(addprefix kmod/objects/, blocklist_api.o cookie.o filter_api.o handle.o registry.o \
 	     sysfs.o)

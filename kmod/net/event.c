@@ -106,7 +106,7 @@ static bool deliver(struct net *net, struct watcher *watcher, const struct bloom
 {
 	struct sk_buff *message;
 
-	if (READ_ONCE(watcher->overrun) || (event->match & BLOOM_MATCH_NAMES && !event->name))
+	if (READ_ONCE(watcher->overrun) || (event->match & BLOOM_MATCH_ALL_NAMES && !event->name))
 		return false;
 	message = bloom_event_message(&family, event);
 	if (!message)

@@ -14,6 +14,16 @@ static int run_rule_remove(struct bloom_request *request)
 	return bloom_rule_remove(request->net, request->arg.rule.id);
 }
 
+static int run_rule_set(struct bloom_request *request)
+{
+	return bloom_rule_set(request->net, &request->arg.rule);
+}
+
+static int run_rule_pause(struct bloom_request *request)
+{
+	return bloom_rule_pause(request->net, request->arg.rule.id, request->arg.rule.paused_until);
+}
+
 static int run_rule_next(struct bloom_request *request)
 {
 	return bloom_rule_next(request->net, &request->arg.rule);
@@ -35,7 +45,9 @@ const struct bloom_command bloom_net_commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(RULE_NEXT, .run = run_rule_next, .unprivileged = true),
 	BLOOM_COMMAND(EVENT_STATS, .run = run_event_stats, .unprivileged = true),
 	BLOOM_COMMAND(INSPECTION, .run = run_inspection, .unprivileged = true),
-	/* A rule whose id nobody has learnt must not stay. */
+	/* If the id cannot be copied to the caller, the call fails, so the rule must go too. */
 	BLOOM_COMMAND(RULE_ADD, .run = run_rule_add, .undo = run_rule_remove),
 	BLOOM_COMMAND(RULE_REMOVE, .run = run_rule_remove),
+	BLOOM_COMMAND(RULE_SET, .run = run_rule_set),
+	BLOOM_COMMAND(RULE_PAUSE, .run = run_rule_pause),
 };

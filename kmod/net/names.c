@@ -11,7 +11,10 @@
 #include "shared/blocklist/list.h"
 #include "shared/wire/flow.h"
 
-#define PROTOCOLS	ARRAY_SIZE(((struct bloom_inspection *)0)->unreadable)
+/* The matches from BLOOM_MATCH_DNS to BLOOM_MATCH_CNAME. */
+#define PROTOCOLS	5
+/* An answer that cannot be read is counted as DNS, so the last has no counter of its own. */
+#define COUNTED		ARRAY_SIZE(((struct bloom_inspection *)0)->unreadable)
 #define SWEEP_PERIOD	(5 * HZ)
 
 static unsigned int flow_bytes = 24 * SZ_1M;
@@ -19,7 +22,7 @@ module_param(flow_bytes, uint, 0644);
 MODULE_PARM_DESC(flow_bytes, "Memory for reading names, in each namespace (default: 24 MiB)");
 
 struct counters {
-	unsigned long unreadable[PROTOCOLS];
+	unsigned long unreadable[COUNTED];
 	unsigned long refused;
 };
 
@@ -59,7 +62,7 @@ struct bloom_names {
 	struct delayed_work sweep;
 };
 
-/* This is not in each namespace's data, since iptables may free a table after that is gone. */
+/* This list is global because iptables may free its rules after our per-namespace data is gone. */
 static LIST_HEAD(all_names);
 static DEFINE_MUTEX(all_names_mutex);
 
@@ -77,6 +80,13 @@ static noinline bool filter_has(struct bloom *filter, const struct bloom_query *
 	for (i = 0; i < query->host_len; i++)
 		key[i] = bloom_lower(query->host[i]);
 	return i && bloom_test(filter, key, i);
+}
+
+bool bloom_names_recheck(struct bloom *bloom, const struct bloom_query *query)
+{
+	if (bloom->ops != &bloom_list_ops)
+		return filter_has(bloom, query);
+	return bloom_list_blocks(bloom_list_of(rcu_dereference(bloom->body)), query);
 }
 
 static bool is_listed(struct bloom *bloom, const struct bloom_query *query)
@@ -115,15 +125,16 @@ static u64 look_up(struct bloom_dissector *dissector, const struct bloom_name *n
 	return listed;
 }
 
-static void copy_from_skb(const void *skb, u32 offset, u8 *to, u32 len)
+void bloom_copy_from_skb(const void *skb, u32 offset, u8 *to, u32 len)
 {
 	if (WARN_ON_ONCE(skb_copy_bits(skb, offset, to, len)))
 		memset(to, 0, len);
 }
 
 /*
- * Connection tracking is asked if it is there, but never turned on: its table drops packets when it
- * is full. It marks a connection that it picked up midway as liberal, and only guesses its client.
+ * Asks connection tracking who the client is. Rules for names never turn tracking on, because its
+ * table drops packets when it is full. For a connection whose handshake it missed, tracking sets
+ * the "liberal" flag and only guesses the client, so its answer is not used then.
  */
 static enum bloom_role tracked_role(const struct sk_buff *skb)
 {
@@ -144,6 +155,8 @@ static noinline void count_trouble(struct bloom_names *names,
 {
 	u32 unreadable = dissector->found.unreadable & dissector->protocols;
 
+	if (unreadable & BLOOM_MATCH_CNAME)
+		unreadable = BLOOM_MATCH_DNS;
 	if (unreadable)
 		this_cpu_inc(names->counters->unreadable[protocol_index(unreadable)]);
 	if (dissector->found.unremembered)
@@ -155,16 +168,8 @@ void bloom_names_dissect(struct bloom_names *names, const struct sk_buff *skb,
 {
 	struct bloom_dissector *dissector = &dissection->dissector;
 	struct bloom_packet packet __uninitialized;
-	u32 offset = skb_network_offset(skb);
 
-	packet.bytes = (struct bloom_bytes){
-		.head = skb_network_header(skb),
-		.head_len = skb_headlen(skb) - offset,
-		.len = skb->len - offset,
-		.offset = offset,
-		.buffer = skb,
-		.copy = copy_from_skb,
-	};
+	packet.bytes = bloom_skb_bytes(skb);
 	packet.now = ktime_get_seconds();
 	packet.datagram_size = bloom_has_joined_datagrams(skb) ? skb_shinfo(skb)->gso_size : 0;
 	packet.sender = tracked_role(skb);
@@ -191,7 +196,7 @@ static void sweep(struct work_struct *work)
 	queue_delayed_work(system_power_efficient_wq, &names->sweep, SWEEP_PERIOD);
 }
 
-/* Packets cannot wait for memory or be told of a cap, so the most is reserved at once. */
+/* The packet path cannot take memory from the budget, so all that it may use is reserved here. */
 static struct bloom_names *create_names(struct net *net)
 {
 	size_t limit = max_t(size_t, READ_ONCE(flow_bytes), SZ_1M);
@@ -277,7 +282,7 @@ static void release_names(struct bloom_names *names)
 		destroy_names(names);
 }
 
-/* Shows packets the lists that have users. */
+/* Makes the lists that have users visible to the packet path. */
 static void publish_lists(struct bloom_names *names)
 {
 	u64 bits[PROTOCOLS] = {};
@@ -318,7 +323,7 @@ struct bloom_names *bloom_names_get(struct net *net, const struct bloom_name_lis
 {
 	struct bloom_names *names = hold_names(net, NULL), *fresh;
 
-	/* A container that is short of memory must not wait for it with everyone's mutex. */
+	/* Allocation may block for long in a container, so it is done without the global mutex. */
 	if (!names) {
 		fresh = create_names(net);
 		if (IS_ERR(fresh))
@@ -355,7 +360,7 @@ static void add_counters(const struct bloom_names *names, struct bloom_inspectio
 	for_each_possible_cpu(cpu) {
 		counters = per_cpu_ptr(names->counters, cpu);
 		inspection->refused += READ_ONCE(counters->refused);
-		for (i = 0; i < PROTOCOLS; i++)
+		for (i = 0; i < COUNTED; i++)
 			inspection->unreadable[i] += READ_ONCE(counters->unreadable[i]);
 	}
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A namespace's matching of names, which exists while a rule or an iptables match asks for it. It
- * owns the table of flows, and gives each list that is in use a bit in the dissector's masks.
+ * owns the table of flows, and gives each list that is in use a bit in the dissector's masks. The
+ * calls for packets need the RCU read lock and never sleep; the others take their own mutexes.
  */
 #ifndef BLOOM_NET_NAMES_H
 #define BLOOM_NET_NAMES_H
@@ -60,7 +61,27 @@ static inline bool bloom_has_joined_datagrams(const struct sk_buff *skb)
 	return skb_is_gso(skb) && skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4;
 }
 
-/* The caller holds the RCU read lock. */
+void bloom_copy_from_skb(const void *skb, u32 offset, u8 *to, u32 len);
+
+/* Returns a view of @skb from its IP header on. */
+static __always_inline struct bloom_bytes bloom_skb_bytes(const struct sk_buff *skb)
+{
+	u32 offset = skb_network_offset(skb);
+
+	return (struct bloom_bytes){
+		.head = skb_network_header(skb),
+		.head_len = skb_headlen(skb) - offset,
+		.len = skb->len - offset,
+		.offset = offset,
+		.buffer = skb,
+		.copy = bloom_copy_from_skb,
+	};
+}
+
+/* Looks up a name that the dissector has seen, without counting it in a blocklist's hits again. */
+bool bloom_names_recheck(struct bloom *bloom, const struct bloom_query *query);
+
+/* Finds the names in @skb, and looks them up in the namespace's lists. */
 void bloom_names_dissect(struct bloom_names *names, const struct sk_buff *skb,
 			 struct bloom_dissection *dissection);
 

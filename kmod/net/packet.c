@@ -11,12 +11,12 @@
 struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
 					   bool adds, u32 counter)
 {
-	struct bloom_name_list list = { .protocols = matches & BLOOM_MATCH_NAMES,
+	struct bloom_name_list list = { .protocols = matches & BLOOM_MATCH_ALL_NAMES,
 					.counter = counter };
 	struct bloom_matcher *matcher;
 	int err;
 
-	if (!matches || matches & ~(BLOOM_MATCH_ADDRESSES | (adds ? 0 : BLOOM_MATCH_NAMES)))
+	if (!matches || matches & ~(BLOOM_MATCH_ADDRESSES | (adds ? 0 : BLOOM_MATCH_ALL_NAMES)))
 		return ERR_PTR(-EINVAL);
 	matcher = kzalloc(sizeof(*matcher), BLOOM_GFP);
 	if (!matcher)
@@ -26,8 +26,8 @@ struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u3
 	err = PTR_ERR_OR_ZERO(matcher->bloom);
 	if (err)
 		goto free_matcher;
-	matcher->addresses_only = matcher->bloom->ops == &bloom_list_ops &&
-				  !(matches & BLOOM_MATCH_NAMES);
+	if (matcher->bloom->ops == &bloom_list_ops && !list.protocols)
+		matcher->prefiltered = matches;
 	list.bloom = matcher->bloom;
 	if (list.protocols)
 		matcher->names = bloom_names_get(net, &list, &matcher->bit);
@@ -61,7 +61,7 @@ static const struct in6_addr *ipv6_of(const struct sk_buff *skb, u32 match)
 	return match == BLOOM_MATCH_SRC ? &ipv6_hdr(skb)->saddr : &ipv6_hdr(skb)->daddr;
 }
 
-/* snprintf() would take longer than the test. */
+/* This is written out because snprintf() would cost more than the filter's test. */
 static size_t ipv4_text(char *text, u32 addr)
 {
 	char *to = text;
@@ -88,7 +88,8 @@ size_t bloom_packet_address(char *text, const struct sk_buff *skb, u8 family, u3
 	return scnprintf(text, BLOOM_ADDRESS_SIZE, "%pI6c", ipv6_of(skb, match));
 }
 
-static bool address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 family, u32 match)
+bool bloom_packet_address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 family,
+				 u32 match)
 {
 	struct bloom_blocklist *list = (struct bloom_blocklist *)bloom;
 	char text[BLOOM_ADDRESS_SIZE] __uninitialized;
@@ -106,7 +107,8 @@ u32 bloom_packet_match_addresses(const struct bloom_matcher *matcher, const stru
 	u32 match;
 
 	for (match = BLOOM_MATCH_SRC; match <= BLOOM_MATCH_DST; match <<= 1)
-		if (matcher->matches & match && address_listed(matcher->bloom, skb, family, match))
+		if (matcher->matches & match &&
+		    bloom_packet_address_listed(matcher->bloom, skb, family, match))
 			return match;
 	return 0;
 }
@@ -124,7 +126,7 @@ bool bloom_packet_matches(const struct bloom_matcher *matcher, const struct sk_b
 	dissection.dissector.once = 0;
 	bloom_names_dissect(matcher->names, skb, &dissection);
 	bloom_sightings_free(dissection.sightings);
-	return (found->listed | found->suspected | found->related) & matcher->bit;
+	return (found->listed | found->suspected | found->related | found->aliased) & matcher->bit;
 }
 EXPORT_SYMBOL_GPL(bloom_packet_matches);
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Judging a packet, for rules and for xt_bloom. Callers hold the RCU read lock, as hooks do. */
+/*
+ * A matcher looks a packet's addresses and names up in one list, for a rule or for xt_bloom. The
+ * calls that take a packet need the RCU read lock, which netfilter hooks hold, and never sleep. The
+ * packet's IP header must be in its linear part.
+ */
 #ifndef BLOOM_NET_PACKET_H
 #define BLOOM_NET_PACKET_H
 
@@ -15,14 +19,14 @@
  * struct bloom_matcher - what a rule looks for
  * @bloom: its blocklist or filter
  * @matches: a mask of enum bloom_packet_match
- * @addresses_only: whether it looks only for addresses, and in a blocklist
+ * @prefiltered: @matches if bloom_packet_is_clear() can decide about all of them, and else zero
  * @names: the namespace's matching of names, if it looks for any
  * @bit: what stands for it in the masks of @names, or zero
  */
 struct bloom_matcher {
 	struct bloom *bloom;
 	u32 matches;
-	bool addresses_only;
+	u32 prefiltered;
 	struct bloom_names *names;
 	u64 bit;
 };
@@ -34,6 +38,10 @@ struct bloom_matcher {
 struct bloom_matcher *bloom_matcher_create(struct net *net, const char *name, u32 matches,
 					   bool adds, u32 counter);
 void bloom_matcher_free(struct bloom_matcher *matcher);
+
+/* Whether @bloom has the packet's source or destination address, as @match says. */
+bool bloom_packet_address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 family,
+				 u32 match);
 
 /* Returns the enum bloom_packet_match of an address that is listed, or zero. */
 u32 bloom_packet_match_addresses(const struct bloom_matcher *matcher, const struct sk_buff *skb,
@@ -62,20 +70,37 @@ static inline int bloom_packet_transport(const struct sk_buff *skb, u8 family, u
 	return fragment & htons(IP6_OFFSET) ? -1 : offset;
 }
 
-/* Whether the filters alone show that an IPv4 packet is clear, as nearly all are. */
+static __always_inline bool bloom_packet_may_be_blocked(const struct bloom_list *list,
+							const struct sk_buff *skb, u8 family,
+							u32 match)
+{
+	bool source = match == BLOOM_MATCH_SRC;
+
+	if (family == NFPROTO_IPV4)
+		return bloom_list_may_block(list, ntohl(source ? ip_hdr(skb)->saddr :
+								 ip_hdr(skb)->daddr));
+	return bloom_list_may_block_ipv6(list, source ? ipv6_hdr(skb)->saddr.s6_addr :
+							ipv6_hdr(skb)->daddr.s6_addr);
+}
+
+/*
+ * Whether the list's Bloom filters alone show that the packet does not match, as they do for nearly
+ * all. If not, the caller goes on to the exact lookup. @family should be a constant.
+ */
 static __always_inline bool bloom_packet_is_clear(const struct bloom_matcher *matcher,
-						  const struct sk_buff *skb)
+						  const struct sk_buff *skb, u8 family)
 {
 	struct bloom *bloom = matcher->bloom;
-	u32 matches = matcher->matches;
-	const struct iphdr *ip = ip_hdr(skb);
+	u32 matches = matcher->prefiltered;
 	const struct bloom_list *list;
 
-	if (!matcher->addresses_only)
+	if (!matches)
 		return false;
 	list = bloom_list_of(rcu_dereference(bloom->body));
-	if ((matches & BLOOM_MATCH_SRC && bloom_list_may_block(list, ntohl(ip->saddr))) ||
-	    (matches & BLOOM_MATCH_DST && bloom_list_may_block(list, ntohl(ip->daddr))))
+	if ((matches & BLOOM_MATCH_SRC &&
+	     bloom_packet_may_be_blocked(list, skb, family, BLOOM_MATCH_SRC)) ||
+	    (matches & BLOOM_MATCH_DST &&
+	     bloom_packet_may_be_blocked(list, skb, family, BLOOM_MATCH_DST)))
 		return false;
 	bloom_cpu_add(bloom->stats->tests, 1 + (matches == BLOOM_MATCH_ADDRESSES));
 	return true;

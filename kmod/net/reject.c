@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The helpers are looked up when a rule needs them, so that insmod needs no other module. */
+/* The kernel's helpers are looked up when a rule needs them, so insmod needs no other module. */
 #include <linux/icmp.h>
 #include <linux/icmpv6.h>
 #include <linux/kmod.h>
@@ -12,10 +12,11 @@
 
 #include "packet.h"
 #include "reject.h"
+#include "reply.h"
 
 #define HAS_IPV6 IS_ENABLED(CONFIG_IPV6)
 
-/* Valid while any rule holds them; each holder stores the same values. */
+/* These are valid while any rule rejects. Each such rule stores the same values in them. */
 static typeof(nf_send_reset) *send_reset4;
 static typeof(nf_send_unreach) *send_unreach4;
 static typeof(nf_send_reset6) *send_reset6;
@@ -49,7 +50,7 @@ void bloom_reject_put(void)
 	symbol_put(nf_send_reset);
 }
 
-/* Byte @at of the transport header if that is of @wanted, or a negative value. */
+/* Returns byte @at of the transport header, or a negative value unless its protocol is @wanted. */
 static int transport_byte(const struct sk_buff *skb, u8 family, u8 wanted, int at)
 {
 	u8 protocol, byte;
@@ -73,9 +74,15 @@ static int icmp_type(const struct sk_buff *skb, u8 family)
 
 void bloom_reject(struct sk_buff *skb, const struct nf_hook_state *state)
 {
+	bool unrouted = state->hook == NF_INET_INGRESS || state->hook == NF_INET_PRE_ROUTING;
 	bool tcp = tcp_flags(skb, state->pf) >= 0;
 
-	if (state->pf == NFPROTO_IPV4 && tcp)
+	/* The kernel's helpers need a route, so on the early hooks the module answers itself. */
+	if (unrouted && tcp)
+		bloom_reply_reset(skb, state);
+	else if (unrouted)
+		bloom_reply_prohibited(skb, state);
+	else if (state->pf == NFPROTO_IPV4 && tcp)
 		bloom_send_reset(READ_ONCE(send_reset4), state->net, state->sk, skb, state->hook);
 	else if (state->pf == NFPROTO_IPV4)
 		READ_ONCE(send_unreach4)(skb, ICMP_PKT_FILTERED, state->hook);

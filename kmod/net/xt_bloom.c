@@ -31,10 +31,11 @@ static void match_destroy(const struct xt_mtdtor_param *par)
 static bool match(const struct sk_buff *skb, struct xt_action_param *par)
 {
 	const struct xt_bloom_info *info = par->matchinfo;
-	bool listed = false;
+	bool clear = xt_family(par) == NFPROTO_IPV4 ?
+		     bloom_packet_is_clear(info->matcher, skb, NFPROTO_IPV4) :
+		     bloom_packet_is_clear(info->matcher, skb, NFPROTO_IPV6);
+	bool listed = !clear && bloom_packet_matches(info->matcher, skb, xt_family(par));
 
-	if (xt_family(par) != NFPROTO_IPV4 || !bloom_packet_is_clear(info->matcher, skb))
-		listed = bloom_packet_matches(info->matcher, skb, xt_family(par));
 	return listed != !!(info->flags & XT_BLOOM_INVERT);
 }
 

@@ -114,6 +114,26 @@ static void remove_rule(void)
 	call(BLOOM_IOC_RULE_REMOVE, &rule);
 }
 
+/* A change that fails leaves the old rule, with its hooks; one that succeeds is the new rule. */
+static void change_rule_with_faults(test_context *test)
+{
+	struct bloom_rule_spec rule = {};
+
+	CHECK_EQ(call(BLOOM_IOC_RULE_NEXT, &rule), 0);
+	rule.revision = 0;
+	rule.paused_until = BLOOM_PAUSE_FOREVER;
+	fail_each(test, BLOOM_IOC_RULE_PAUSE, &rule, NULL);
+	rule.hook = BLOOM_HOOK_FORWARD;
+	rule.flags = BLOOM_RULE_NEW;
+	CHECK(!kbloom_rule_parse(&rule, "from", "@f") && !kbloom_rule_parse(&rule, "not-from", "@list"));
+	fail_each(test, BLOOM_IOC_RULE_SET, &rule, NULL);
+	rule.hook = BLOOM_HOOK_PREROUTING;
+	rule.flags = 0;
+	rule.matches = BLOOM_MATCH_ALL_NAMES;
+	rule.action = BLOOM_ACTION_REJECT;
+	fail_each(test, BLOOM_IOC_RULE_SET, &rule, NULL);
+}
+
 static void add_long_key(void)
 {
 	KEY(ADD, "counting", long_key);
@@ -160,6 +180,7 @@ TEST(making_and_replacing)
 		  .action = BLOOM_ACTION_REJECT);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "list", .matches = 1), 1);
 	FAIL_EACH(NULL, RULE_NEXT, bloom_rule_spec);
+	change_rule_with_faults(test);
 }
 
 static struct bloom_ioc_image image_of(test_context *test, const char *name, u32 mode)

@@ -200,7 +200,7 @@ TEST(bad_rules)
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "missing", .matches = 1), -ENOENT);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f"), -EINVAL);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1 << 20), -EINVAL);
-	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .hook = 3), -EINVAL);
+	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .hook = 5), -EINVAL);
 	CHECK_EQ(CALL(RULE_ADD, bloom_rule_spec, "f", .matches = 1, .mark = 1), -EINVAL);
 	memset(unterminated.interface, 'x', sizeof(unterminated.interface));
 	CHECK_EQ(call(BLOOM_IOC_RULE_ADD, &unterminated), -EINVAL);
@@ -252,9 +252,10 @@ static bool can_only_read(void)
 	static const unsigned long changes[] = {
 		BLOOM_IOC_CREATE, BLOOM_IOC_DESTROY, BLOOM_IOC_CLEAR, BLOOM_IOC_SWAP, BLOOM_IOC_ADD,
 		BLOOM_IOC_ADD_BATCH, BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE,
-		BLOOM_IOC_LOAD, BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE,
+		BLOOM_IOC_LOAD, BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_SET,
+		BLOOM_IOC_RULE_PAUSE,
 	};
-	char arg[512] = "f";
+	char arg[sizeof(struct bloom_rule_spec)] = "f";
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(changes); i++)

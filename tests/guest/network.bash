@@ -81,5 +81,5 @@ rule() {
 
 # Prints the packets that a rule has seen and matched.
 counters() {
-	on router bloomctl rule list | awk -v id="$1" '$1 == id { print $(NF - 1), $NF }'
+	on router bloomctl rule list | awk -v id="$1" '$1 == id { print $8, $9 }'
 }

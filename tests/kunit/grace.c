@@ -59,6 +59,11 @@ static int remove_rule(struct change *change)
 	return bloom_rule_remove(&init_net, change->rule.id);
 }
 
+static int set_rule(struct change *change)
+{
+	return bloom_rule_set(&init_net, &change->rule);
+}
+
 static int destroy(struct change *change)
 {
 	return bloom_registry_destroy(&init_net, change->rule.list);
@@ -75,6 +80,7 @@ TEST(changes_wait_for_readers)
 	change.bloom = bloom_get(&init_net, "read");
 	check_waits(test, &change, clear);
 	check_waits(test, &change, exchange);
+	check_waits(test, &change, set_rule);
 	check_waits(test, &change, remove_rule);
 	bloom_put(change.bloom);
 	check_waits(test, &change, destroy);

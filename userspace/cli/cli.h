@@ -49,12 +49,23 @@ enum option_id {
 	OPT_DRY_RUN,
 	OPT_FORCE,
 	OPT_TYPED,
+	OPT_FOR,
+	OPT_COMMENT,
 	OPT_ALL,
 	OPT_HOOK,
 	OPT_MATCH,
 	OPT_ACTION,
 	OPT_INTERFACE,
+	OPT_UNLESS,
+	OPT_FROM,
+	OPT_NOT_FROM,
+	OPT_PROTO,
+	OPT_PORT,
+	OPT_NEW_ONLY,
+	OPT_IF_MARK,
+	OPT_BEFORE,
 	OPT_LOG,
+	OPT_UNSET,
 	OPT_KEEP,
 	OPT_STOP,
 	OPT_JSON,
@@ -111,6 +122,7 @@ void note_write_error(void);
 /* options.c; the caller frees args->allows. */
 enum status parse_args(const struct command *command, int argc, char **argv, struct args *args);
 void print_options(u64 options);
+const char *option_name(enum option_id id);
 
 /* Leaves @number alone if the option is not given. */
 enum status option_number(const struct args *args, enum option_id id, u64 max, u64 *number);
@@ -154,7 +166,14 @@ enum status cmd_forget(const struct args *args);
 enum status cmd_dump(const struct args *args);
 
 /* cmd_rule.c */
+#define RULE_OPTIONS (OPT(HOOK) | OPT(MATCH) | OPT(UNLESS) | OPT(ACTION) | OPT(INTERFACE) | \
+		      OPT(FROM) | OPT(NOT_FROM) | OPT(PROTO) | OPT(PORT) | OPT(NEW_ONLY) | \
+		      OPT(IF_MARK) | OPT(LOG))
+
 enum status cmd_rule_add(const struct args *args);
+enum status cmd_rule_set(const struct args *args);
+enum status cmd_rule_pause(const struct args *args);
+enum status cmd_rule_resume(const struct args *args);
 enum status cmd_rule_remove(const struct args *args);
 enum status cmd_rule_list(const struct args *args);
 enum status cmd_rule_stats(const struct args *args);

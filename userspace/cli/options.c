@@ -44,11 +44,22 @@ static const struct {
 	[OPT_DRY_RUN] = { "dry-run", NULL, "show what would change" },
 	[OPT_FORCE] = { "force", NULL, "take empty, unreadable, shrunken or much wider input" },
 	[OPT_TYPED] = { "typed", NULL, "only the entries of block and allow" },
-	[OPT_ALL] = { "all", NULL, "show every entry that matches; the first decides" },
-	[OPT_HOOK] = { "hook", "HOOK", "input, forward or output" },
+	[OPT_FOR] = { "for", "TIME", "how long, such as 90s, 10m, 1h30m or 7d" },
+	[OPT_COMMENT] = { "comment", "TEXT", "a note to show beside each ban" },
+	[OPT_ALL] = { "all", NULL, "every ban, or every entry that matches" },
+	[OPT_HOOK] = { "hook", "HOOK", KBLOOM_HOOK_CHOICES },
 	[OPT_MATCH] = { "match", "WHAT", KBLOOM_MATCH_CHOICES },
 	[OPT_ACTION] = { "action", "ACTION", "drop, reject, count or mark=VALUE/MASK" },
-	[OPT_INTERFACE] = { "interface", "NAME", "only packets that arrive on it or leave by it" },
+	[OPT_INTERFACE] = { "interface", "NAME", "only packets through it; a final * is any ending" },
+	[OPT_UNLESS] = { "unless", "WHAT", "src or dst: act if that address is not listed" },
+	[OPT_FROM] = { "from", "NETS", "only these clients: addresses, networks, @LIST" },
+	[OPT_NOT_FROM] = { "not-from", "NETS", "never these clients" },
+	[OPT_PROTO] = { "proto", "NAME", "only tcp, or only udp" },
+	[OPT_PORT] = { "port", "PORTS", "only to these ports, such as 22,8000-8100" },
+	[OPT_NEW_ONLY] = { "new", NULL, "only a connection's first packet" },
+	[OPT_IF_MARK] = { "if-mark", "MARK", "only packets with this VALUE/MASK in their mark" },
+	[OPT_BEFORE] = { "before", "ID", "put it in front of that rule" },
+	[OPT_UNSET] = { "unset", "NAMES", "take these options away, such as from,log" },
 	[OPT_LOG] = { "log", NULL, "log matches, ten in five seconds at most" },
 	[OPT_KEEP] = { "keep", NULL, "add what the kernel lacks, then save each change to DIR" },
 	[OPT_STOP] = { "stop", NULL, "and end what restore --keep began" },
@@ -72,6 +83,11 @@ void print_options(u64 wanted)
 		else
 			printf("      %-20s%s\n", head, options[id].help);
 	}
+}
+
+const char *option_name(enum option_id id)
+{
+	return options[id].name;
 }
 
 static int option_code(int id)

@@ -40,7 +40,8 @@ const char *kbloom_module_version(void);
 /* Words: values as bloomctl, iptables, sysfs and saved state spell them. */
 
 #define KBLOOM_WORD_SIZE	64	/* holds any such text, with its NUL */
-#define KBLOOM_MATCH_CHOICES	"any of src,dst,dns,http,tls,quic"
+#define KBLOOM_MATCH_CHOICES	"any of src,dst,dns,cname,http,tls,quic"
+#define KBLOOM_HOOK_CHOICES	"ingress, prerouting, input, forward or output"
 
 /* Each takes a value of the enum in <linux/bloom.h>, and gives "unknown" for any other. */
 const char *kbloom_kind_name(__u32 kind);
@@ -58,6 +59,13 @@ const char *kbloom_match_name(__u32 match);
 /* Between a mask of those bits and text such as "src,dst". Text that is wrong gives zero. */
 __u32 kbloom_parse_matches(const char *text);
 const char *kbloom_format_matches(__u32 matches, char text[KBLOOM_WORD_SIZE]);
+
+/*
+ * Between seconds and text such as "90", "10m" or "1d12h"; the units are w, d, h, m and s. Text
+ * that is wrong, or means more than BLOOM_MAX_EXPIRE, gives zero.
+ */
+__u32 kbloom_parse_duration(const char *text, size_t len);
+const char *kbloom_format_duration(__u32 seconds, char text[KBLOOM_WORD_SIZE]);
 
 /* Names the fields of struct bloom_info that @kind has, from @index zero on; then gives NULL. */
 const char *kbloom_field_name(__u32 kind, size_t index);
@@ -394,12 +402,46 @@ void kbloom_loader_free(struct kbloom_loader *loader);
 
 /* Rules, in the kernel */
 
+/* The symbols without the suffix serve programs built for 0.2.0, whose structure is shorter. */
+#define kbloom_rule_add		kbloom_rule_add_0_3
+#define kbloom_rule_next	kbloom_rule_next_0_3
+
 /* Fills in the id. Returns 1 for a new rule, and 0 if an equal one exists. */
 int kbloom_rule_add(struct bloom_rule_spec *rule);
 int kbloom_rule_remove(__u64 id);
 
 /* Describes the next rule after rule->id, which starts at zero. Returns 1, or 0 after the last. */
 int kbloom_rule_next(struct bloom_rule_spec *rule);
+int kbloom_rule_get(__u64 id, struct bloom_rule_spec *rule);
+
+/* Gives all rules in the order in which they run, for free(), and returns their number. */
+int kbloom_rules(struct bloom_rule_spec **rules);
+
+/*
+ * Replaces the rule with rule->id at once; its counters and pause stay. Returns -EAGAIN if @rule is
+ * from kbloom_rule_get() and someone else has changed the rule since.
+ */
+int kbloom_rule_set(const struct bloom_rule_spec *rule);
+
+/* @until is in seconds since 1970, BLOOM_PAUSE_FOREVER, or zero to resume. */
+int kbloom_rule_pause(__u64 id, __u32 until);
+
+/* Returns the matches of @later that it can never see, because @earlier blocks them first. */
+__u32 kbloom_rule_shadows(const struct bloom_rule_spec *earlier,
+			  const struct bloom_rule_spec *later);
+
+#define KBLOOM_OPTION_SIZE 1024
+
+/* Names the options of "bloomctl rule add", without dashes, from @index zero on; then NULL. */
+const char *kbloom_rule_option_name(size_t index);
+
+/*
+ * Between an option and its text. The text is empty for an option that takes no value, and NULL for
+ * one that the rule is to lose, or lacks.
+ */
+int kbloom_rule_parse(struct bloom_rule_spec *rule, const char *option, const char *text);
+const char *kbloom_rule_format(const struct bloom_rule_spec *rule, const char *option,
+			       char text[KBLOOM_OPTION_SIZE]);
 
 int kbloom_inspection(struct bloom_inspection *inspection);
 

@@ -17,8 +17,11 @@ _bloomctl() {
 		--hash) choices="jhash xxh64 siphash" ;;
 		--format) choices="plain hosts adblock dnsmasq unbound rpz ipset nftables mikrotik
 				p2p tor rir table json" ;;
-		--hook) choices="input forward output" ;;
-		--match) choices="src dst src,dst dns http tls quic dns,http,tls,quic" ;;
+		--hook) choices="ingress prerouting input forward output" ;;
+		--match) choices="src dst src,dst dns cname http tls quic dns,cname,http,tls,quic" ;;
+		--unless) choices="src dst" ;;
+		--proto) choices="tcp udp" ;;
+		--unset) choices="interface from not-from proto port new if-mark log" ;;
 		--action) choices="drop reject count mark=" ;;
 		*)
 			choices=$("$1" list 2>/dev/null | awk 'NR > 1 { print $1 }')

@@ -72,7 +72,7 @@ static void parse(struct xt_option_call *call, bool is_target)
 		return;
 	}
 	info->matches = kbloom_parse_matches(call->arg);
-	if (!info->matches || (is_target && info->matches & BLOOM_MATCH_NAMES))
+	if (!info->matches || (is_target && info->matches & BLOOM_MATCH_ALL_NAMES))
 		xtables_error(PARAMETER_PROBLEM, "--%s must be %s, not \"%s\"", call->entry->name,
 			      is_target ? "src, dst or src,dst" : KBLOOM_MATCH_CHOICES, call->arg);
 }

@@ -83,6 +83,7 @@ struct bloom_quic_ids {
  *	part of a body; see reassembly.h.
  * @related: the lists that the packet's connection matched, when the packet itself cannot carry a
  *	request, as the server's cannot
+ * @aliased: the lists that have the target of a CNAME record in this packet, a DNS answer
  * @protocol: the enum bloom_packet_match in which the name was found, if that is still known
  * @unreadable: the protocols of messages that could not be read
  * @cut: whether the packet is shorter than its headers say
@@ -96,6 +97,7 @@ struct bloom_findings {
 	u64 listed;
 	u64 suspected;
 	u64 related;
+	u64 aliased;
 	u8 protocol;
 	u8 unreadable;
 	bool cut;
@@ -150,5 +152,8 @@ void bloom_dissect(struct bloom_dissector *dissector, struct bloom_packet *packe
 void bloom_dissect_tcp(struct bloom_dissector *dissector, struct bloom_packet *packet);
 void bloom_dissect_quic(struct bloom_dissector *dissector, const struct bloom_packet *packet);
 void bloom_dissect_dns(struct bloom_dissector *dissector, const struct bloom_packet *packet);
+
+/* Reads the DNS answers in the payload of a datagram or segment from port 53. */
+void bloom_dissect_answers(struct bloom_dissector *dissector, const struct bloom_packet *packet);
 
 #endif /* BLOOM_WIRE_DISSECT_H */

@@ -111,6 +111,8 @@ static __always_inline void dissect_datagram(struct bloom_dissector *dissector,
 {
 	if (packet->port == BLOOM_DNS_PORT && dissector->protocols & BLOOM_MATCH_DNS)
 		bloom_dissect_dns(dissector, packet);
+	if (packet->source_port == BLOOM_DNS_PORT && dissector->protocols & BLOOM_MATCH_CNAME)
+		bloom_dissect_answers(dissector, packet);
 	if (dissector->protocols & BLOOM_MATCH_QUIC && packet->bytes.len)
 		bloom_dissect_quic(dissector, packet);
 }

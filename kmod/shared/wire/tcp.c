@@ -248,6 +248,8 @@ void bloom_dissect_tcp(struct bloom_dissector *dissector, struct bloom_packet *p
 		dissector->found.cut = true;
 		return;
 	}
+	if (packet->source_port == BLOOM_DNS_PORT && dissector->protocols & BLOOM_MATCH_CNAME)
+		bloom_dissect_answers(dissector, packet);
 	if (!is_wanted(dissector->protocols, packet))
 		return;
 	segment.dissector = dissector;

@@ -16,6 +16,7 @@ static const char * const kinds[] = { "fixed", "counting", "growing", "expiring"
 static const char * const filters[] = { "a", "b" };
 static const char * const lists[] = { "bad", "other" };
 static struct kbloom *model;
+static u64 dropping_id;
 
 #define ONE_OF(names) ((names)[random_below(state, ARRAY_SIZE(names))])
 
@@ -63,6 +64,7 @@ void prepare_mix(void)
 		store_list(lists[i], &state);
 	}
 	EXPECT(kbloom_rule_add(&rule) == 1);
+	dropping_id = rule.id;
 }
 
 /* What was added is found, in the kernel and in a copy, whoever else adds and removes. */
@@ -127,18 +129,35 @@ void read_anchors(u64 *state)
 	kbloom_close(filter);
 }
 
+/* Every form of the first rule drops the same packets, so none may get by while it changes. */
+static void change_dropping_rule(u64 *state)
+{
+	struct bloom_rule_spec rule;
+
+	EXPECT(!kbloom_rule_get(dropping_id, &rule));
+	EXPECT(!kbloom_rule_parse(&rule, "from", random_below(state, 2) ? "127.0.0.0/8" : NULL));
+	EXPECT(!kbloom_rule_parse(&rule, "port", random_below(state, 2) ? "9,53,443" : NULL));
+	EXPECT(!kbloom_rule_parse(&rule, "interface", random_below(state, 2) ? "l*" : NULL));
+	rule.revision = 0;
+	EXPECT(!kbloom_rule_set(&rule));
+}
+
 void change_rules(u64 *state)
 {
 	struct bloom_rule_spec rule = {
-		.hook = random_below(state, 3),
-		.matches = 1 + random_below(state, 63),
+		.hook = random_below(state, 4),
+		.matches = 1 + random_below(state, 127),
 		.action = random_below(state, 3),
 		.flags = BLOOM_RULE_LOG,
 	};
 
 	strcpy(rule.list, ONE_OF(lists));
 	EXPECT(kbloom_rule_add(&rule) == 1);
+	change_dropping_rule(state);
+	EXPECT(!kbloom_rule_pause(rule.id, random_below(state, 2) ? BLOOM_PAUSE_FOREVER : 0));
 	usleep(random_below(state, 100000));
+	rule.hook = random_below(state, 4);
+	EXPECT(!kbloom_rule_set(&rule) && !kbloom_rule_pause(rule.id, 0));
 	EXPECT(kbloom_destroy(rule.list) == -EBUSY && !kbloom_rule_remove(rule.id));
 }
 

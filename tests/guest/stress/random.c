@@ -22,7 +22,7 @@ union argument {
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
 	struct bloom_rule_spec rule;
-	u8 bytes[512];
+	u8 bytes[2048];
 };
 
 /* All that the kernel may write to. Nothing is mapped around it. */
@@ -38,12 +38,13 @@ static const unsigned long requests[] = {
 	BLOOM_IOC_DESTROY, BLOOM_IOC_CLEAR, BLOOM_IOC_SWAP, BLOOM_IOC_ADD, BLOOM_IOC_ADD_BATCH,
 	BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE, BLOOM_IOC_LOAD, BLOOM_IOC_LOAD,
 	BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE,
+	BLOOM_IOC_RULE_SET, BLOOM_IOC_RULE_PAUSE,
 };
 
 static const int documented[] = {
 	EFAULT, ENOMEM, EINVAL, ENOENT, EPROTOTYPE, ENOTTY, E2BIG, ENOSPC, EDQUOT, ENOKEY, EBUSY,
 	EOPNOTSUPP, EEXIST, ERANGE, EMSGSIZE, EMEDIUMTYPE, EPROTONOSUPPORT, ENODATA, EBADMSG, EXDEV,
-	EAGAIN, EUCLEAN,
+	EAGAIN, EUCLEAN, ESRCH, ENOPKG,
 };
 
 static const char * const queries[] = {
@@ -151,10 +152,17 @@ static void make_load(struct bloom_ioc_image *load, u64 *state)
 static void make_rule(struct bloom_rule_spec *rule, u64 *state)
 {
 	strcpy(rule->interface, BELOW(2) ? "" : "lo");
-	rule->hook = BELOW(3);
-	rule->matches = BELOW(ONCE_IN(4) ? 64 : 4);
+	rule->hook = BELOW(5);
+	rule->matches = BELOW(ONCE_IN(4) ? 128 : 4);
 	rule->action = BELOW(4);
 	rule->mask = rule->action == BLOOM_ACTION_MARK;
+	rule->flags = ONCE_IN(4) ? BELOW(8) : 0;
+	rule->before = ONCE_IN(4) ? rule->id + BELOW(3) : 0;
+	rule->paused_until = ONCE_IN(4) ? next_random(state) : 0;
+	if (ONCE_IN(3))
+		kbloom_rule_parse(rule, BELOW(2) ? "from" : "not-from", "@r1,10.0.0.0/8,::1");
+	if (ONCE_IN(3))
+		kbloom_rule_parse(rule, "port", "53,400-500");
 }
 
 static void make_argument(unsigned long request, union argument *arg, u64 *state)
@@ -190,6 +198,10 @@ static void make_argument(unsigned long request, union argument *arg, u64 *state
 		if (request == BLOOM_IOC_LOAD)
 			make_load(&arg->image, state);
 		return;
+	case BLOOM_IOC_RULE_SET:
+	case BLOOM_IOC_RULE_PAUSE:
+		call(BLOOM_IOC_RULE_NEXT, arg);
+		return make_rule(&arg->rule, state);
 	case BLOOM_IOC_RULE_ADD:
 		return make_rule(&arg->rule, state);
 	case BLOOM_IOC_RULE_REMOVE:

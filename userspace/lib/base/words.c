@@ -27,7 +27,9 @@ const char *kbloom_verdict_name(__u32 verdict)
 
 const char *kbloom_hook_name(__u32 hook)
 {
-	static const char * const names[] = { "input", "forward", "output" };
+	static const char * const names[] = {
+		"input", "forward", "output", "prerouting", "ingress",
+	};
 
 	return hook < ARRAY_SIZE(names) ? names[hook] : UNKNOWN;
 }

@@ -65,6 +65,7 @@ typedef long long s64;
 #define put_unaligned_le16(x, to)	store_as(u16, htole16(x), to)
 #define put_unaligned_le32(x, to)	store_as(u32, htole32(x), to)
 #define put_unaligned_le64(x, to)	store_as(u64, htole64(x), to)
+#define put_unaligned_be16(x, to)	store_as(u16, htobe16(x), to)
 #define put_unaligned_be32(x, to)	store_as(u32, htobe32(x), to)
 #define put_unaligned_be64(x, to)	store_as(u64, htobe64(x), to)
 

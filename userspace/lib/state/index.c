@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Each line has a checksum of its own, so that damage costs that line and alters no rule. */
+/*
+ * The index of a saved state, which docs/format.md describes. Each line has a checksum of its own,
+ * so damage loses that one line and cannot turn a rule into another.
+ */
 #include <stdarg.h>
 
 #include "folder.h"
 #include "shared/base/body.h"
 
 #define HEADER		"bloom state 1"
+#define OPTIONS		"options "
 #define SUM_SIZE	9	/* eight digits and a blank */
-#define LINE_SIZE	512
+#define LINE_SIZE	4096
 
 static u32 checksum(const char *text)
 {
@@ -83,7 +87,28 @@ static int read_rule(struct kb_index *index, const char *line)
 	return kb_index_add_rule(index, &rule);
 }
 
-/* Returns 1 for the last line, if none before it is missing. */
+static int read_option(struct bloom_rule_spec *rule, char *word)
+{
+	const char *name = strsep(&word, "=");
+
+	if (strcmp(name, "paused"))
+		return kbloom_rule_parse(rule, name, word ?: "");
+	return word && sscanf(word, "%u", &rule->paused_until) == 1 ? 0 : -EBADMSG;
+}
+
+/* Reads what follows the word "options". */
+static int read_rule_options(struct kb_index *index, char *words)
+{
+	struct bloom_rule_spec rule = {};
+
+	snprintf(rule.list, sizeof(rule.list), "%s", strsep(&words, " "));
+	while (words)
+		if (read_option(&rule, strsep(&words, " ")))
+			return -EBADMSG;
+	return bloom_name_valid(rule.list) ? kb_index_add_rule(index, &rule) : -EBADMSG;
+}
+
+/* Returns 1 for the line "end", unless its number shows that a line before it is missing. */
 static int read_line(struct kb_index *index, char *line, size_t number)
 {
 	size_t lines;
@@ -97,6 +122,8 @@ static int read_line(struct kb_index *index, char *line, size_t number)
 		return 0;
 	if (sscanf(text, "end %zu", &lines) == 1)
 		return lines == number ? 1 : -EBADMSG;
+	if (!strncmp(text, OPTIONS, strlen(OPTIONS)))
+		return read_rule_options(index, text + strlen(OPTIONS));
 	return *text == 'r' ? read_rule(index, text) : read_name(index, text);
 }
 
@@ -134,9 +161,40 @@ static __printf(2, 3) void print_line(FILE *file, const char *format, ...)
 	fprintf(file, "%08x %s\n", checksum(text), text);
 }
 
+/* Whether the line "rule" says all about @rule, and release 0.2.0 would do the same with it. */
+static bool is_simple(const struct bloom_rule_spec *rule)
+{
+	static const struct bloom_scope no_scope;
+
+	return rule->hook <= BLOOM_HOOK_OUTPUT && !(rule->matches & BLOOM_MATCH_CNAME) &&
+	       !(rule->flags & ~BLOOM_RULE_LOG) && !strchr(rule->interface, '*') &&
+	       !rule->paused_until && !memcmp(&rule->scope, &no_scope, sizeof(no_scope));
+}
+
+/* Other rules get a line that 0.2.0 reports as damaged, so it cannot restore them without scope. */
+static void print_rule(FILE *file, const struct bloom_rule_spec *rule)
+{
+	char line[LINE_SIZE], value[KBLOOM_OPTION_SIZE], *to = line;
+	const char *name;
+
+	if (is_simple(rule)) {
+		print_line(file, "rule %s %s %s %s %x/%x %x%s%s", rule->list,
+			   kbloom_hook_name(rule->hook), kbloom_format_matches(rule->matches, value),
+			   kbloom_action_name(rule->action), rule->mark, rule->mask, rule->flags,
+			   *rule->interface ? " " : "", rule->interface);
+		return;
+	}
+	for (size_t i = 0; (name = kbloom_rule_option_name(i)); i++)
+		if (kbloom_rule_format(rule, name, value))
+			to += sprintf(to, " %s%s%s", name, *value ? "=" : "", value);
+	if (rule->paused_until)
+		sprintf(to, " paused=%u", rule->paused_until);
+	print_line(file, OPTIONS "%s%s", rule->list, line);
+}
+
 char *kb_index_text(const struct kb_index *index)
 {
-	char matches[KBLOOM_WORD_SIZE], *text;
+	char *text;
 	const struct bloom_rule_spec *rule;
 	const struct bloom_params *params;
 	const struct kb_name *name;
@@ -155,11 +213,7 @@ char *kb_index_text(const struct kb_index *index)
 		lines++;
 	}
 	kb_for_each(rule, index->rules) {
-		print_line(file, "rule %s %s %s %s %x/%x %x%s%s", rule->list,
-			   kbloom_hook_name(rule->hook),
-			   kbloom_format_matches(rule->matches, matches),
-			   kbloom_action_name(rule->action), rule->mark, rule->mask, rule->flags,
-			   *rule->interface ? " " : "", rule->interface);
+		print_rule(file, rule);
 		lines++;
 	}
 	print_line(file, "end %zu", lines);

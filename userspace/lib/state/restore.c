@@ -178,11 +178,14 @@ static int read_index(struct restorer *restorer)
 
 static int restore_rule(struct restorer *restorer, struct bloom_rule_spec *rule)
 {
+	const char *lists[] = { rule->list, rule->scope.from.list, rule->scope.not_from.list };
 	struct kb_name name = { .params.kind = BLOOM_KIND_BLOCKLIST };
 	int err = kbloom_rule_add(rule);
 
-	if (err == -ENOENT) {
-		strcpy(name.name, rule->list);
+	for (size_t i = 0; err == -ENOENT && i < ARRAY_SIZE(lists); i++) {
+		if (!*lists[i] || kb_device_damaged(restorer->folder.device, lists[i]) != -ENOENT)
+			continue;
+		strcpy(name.name, lists[i]);
 		err = restore_name(restorer, &name);
 		if (!err)
 			err = kbloom_rule_add(rule);

@@ -77,13 +77,14 @@ static struct bloom_params params_of(const struct bloom_info *info)
 /* Rules are listed first: a rule keeps its list from being destroyed, so the list is found too. */
 static int list_kernel(struct kb_index *index)
 {
-	struct bloom_rule_spec rule = {};
+	struct bloom_rule_spec *rules;
 	struct bloom_info info = {};
 	struct bloom_params params;
-	int ret, err = 0;
+	int ret = kbloom_rules(&rules), err = ret < 0 ? ret : 0;
 
-	while (!err && (ret = kbloom_rule_next(&rule)))
-		err = ret < 0 ? ret : kb_index_add_rule(index, &rule);
+	for (int i = 0; !err && i < ret; i++)
+		err = kb_index_add_rule(index, &rules[i]);
+	free(rules);
 	while (!err && (ret = kbloom_next(&info))) {
 		params = params_of(&info);
 		err = ret < 0 ? ret : kb_index_add_name(index, info.name, &params);

@@ -255,6 +255,8 @@ enum bloom_hook {
 	BLOOM_HOOK_INPUT,
 	BLOOM_HOOK_FORWARD,
 	BLOOM_HOOK_OUTPUT,
+	BLOOM_HOOK_PREROUTING,	/* before connection tracking */
+	BLOOM_HOOK_INGRESS,	/* before bridging too; needs an interface */
 };
 
 /* What of a packet is looked up. */
@@ -265,12 +267,14 @@ enum bloom_packet_match {
 	BLOOM_MATCH_HTTP = 1 << 3,
 	BLOOM_MATCH_TLS = 1 << 4,
 	BLOOM_MATCH_QUIC = 1 << 5,
+	BLOOM_MATCH_CNAME = 1 << 6,	/* the targets in a DNS answer */
 };
 
-#define BLOOM_MATCH_WORDS	"src", "dst", "dns", "http", "tls", "quic"
+#define BLOOM_MATCH_WORDS	"src", "dst", "dns", "http", "tls", "quic", "cname"
 #define BLOOM_MATCH_ADDRESSES	(BLOOM_MATCH_SRC | BLOOM_MATCH_DST)
 #define BLOOM_MATCH_NAMES	(BLOOM_MATCH_DNS | BLOOM_MATCH_HTTP | \
 				 BLOOM_MATCH_TLS | BLOOM_MATCH_QUIC)
+#define BLOOM_MATCH_ALL_NAMES	(BLOOM_MATCH_NAMES | BLOOM_MATCH_CNAME)
 
 enum bloom_action {
 	BLOOM_ACTION_DROP,
@@ -280,20 +284,81 @@ enum bloom_action {
 };
 
 #define BLOOM_RULE_LOG		1
+#define BLOOM_RULE_UNLESS	2	/* act if the one address in @matches is not blocked */
+#define BLOOM_RULE_NEW		4	/* only on a connection's first packet; not for names */
+
+/* What keeps a rule from seeing the packets of its interface. */
+#define BLOOM_NOTE_NO_INTERFACE	1	/* none has that name now */
+#define BLOOM_NOTE_BRIDGE_PORT	2	/* it is a bridge's port, which the hook does not see */
+
+#define BLOOM_MAX_NETWORKS	16
+#define BLOOM_MAX_PORT_RANGES	16
+#define BLOOM_PAUSE_FOREVER	0xffffffffU
+
+/* An IPv4 network is mapped into IPv6, and its @length is 96 more. Bits past @length are zero. */
+struct bloom_network {
+	__u8 address[16];
+	__u8 length;
+};
+
+/**
+ * struct bloom_clients - a set of addresses; all zero if a rule has none
+ * @list: empty, or a blocklist or filter, all of whose blocked addresses belong to the set
+ * @count: how many of @networks do; the others are zero
+ * @networks: the networks
+ */
+struct bloom_clients {
+	char list[BLOOM_NAME_SIZE];
+	__u32 count;
+	struct bloom_network networks[BLOOM_MAX_NETWORKS];
+};
+
+struct bloom_port_range {
+	__u16 first;
+	__u16 last;
+};
+
+/**
+ * struct bloom_scope - the packets that a rule looks at; a field that is zero admits all
+ * @protocol: IPPROTO_TCP or IPPROTO_UDP
+ * @mark: the value that the bits in @mask of the packet's mark must have
+ * @mask: those bits
+ * @port_count: how many of @ports are in use; the others are zero
+ * @ports: destination ports of TCP and UDP; for a DNS answer, the port that it comes from
+ * @from: the clients, which are a packet's source and a DNS answer's receiver
+ * @not_from: the clients that are exempt
+ */
+struct bloom_scope {
+	__u32 protocol;
+	__u32 mark;
+	__u32 mask;
+	__u32 port_count;
+	struct bloom_port_range ports[BLOOM_MAX_PORT_RANGES];
+	struct bloom_clients from;
+	struct bloom_clients not_from;
+};
 
 /**
  * struct bloom_rule_spec - a rule
  * @list: its blocklist or filter
- * @interface: empty, or one that the packet must arrive on or leave by
+ * @interface: empty, or one that the packet must arrive on or leave by; a final '*' stands for
+ *	any ending
  * @hook: enum bloom_hook
  * @matches: a mask of enum bloom_packet_match, of which any may match
  * @action: enum bloom_action
- * @flags: zero or BLOOM_RULE_LOG
+ * @flags: any of BLOOM_RULE_LOG, BLOOM_RULE_UNLESS and BLOOM_RULE_NEW
  * @mark: for BLOOM_ACTION_MARK, the new value of the mark's bits in @mask; else zero
  * @mask: likewise
  * @id: given by the kernel, and never used again in its namespace
- * @packets: returns how many the rule has seen
- * @matched: and how many it acted on
+ * @packets: returns how many packets in its scope the rule has seen
+ * @matched: returns how many it acted on. In release 0.2.0 the structure ended here.
+ * @scope: narrows the packets that it looks at
+ * @before: zero, or the id of the rule on the same hook that it is to be put in front of
+ * @paused_until: zero, BLOOM_PAUSE_FOREVER, or when its pause ends, in seconds since 1970
+ * @position: returns its place among the namespace's rules, from zero; the lower runs first
+ * @revision: returns a number that grows with each BLOOM_IOC_RULE_SET. That call fails with
+ *	EAGAIN unless it is given the present number, or zero.
+ * @notes: returns a mask of BLOOM_NOTE_ values
  */
 struct bloom_rule_spec {
 	char list[BLOOM_NAME_SIZE];
@@ -307,6 +372,12 @@ struct bloom_rule_spec {
 	__u64 id;
 	__u64 packets;
 	__u64 matched;
+	struct bloom_scope scope;
+	__u64 before;
+	__u32 paused_until;
+	__u32 position;
+	__u32 revision;
+	__u32 notes;
 };
 
 /**
@@ -363,5 +434,7 @@ struct bloom_event_stats {
 #define BLOOM_IOC_LOAD		_IOW(BLOOM_IOC_MAGIC, 13, struct bloom_ioc_image)
 #define BLOOM_IOC_RULE_ADD	_IOWR(BLOOM_IOC_MAGIC, 16, struct bloom_rule_spec)
 #define BLOOM_IOC_RULE_REMOVE	_IOW(BLOOM_IOC_MAGIC, 17, struct bloom_rule_spec)
+#define BLOOM_IOC_RULE_SET	_IOW(BLOOM_IOC_MAGIC, 20, struct bloom_rule_spec)
+#define BLOOM_IOC_RULE_PAUSE	_IOW(BLOOM_IOC_MAGIC, 21, struct bloom_rule_spec)
 
 #endif /* _UAPI_LINUX_BLOOM_H */
