@@ -65,7 +65,7 @@ static void sweep(test_context *test, unsigned long request, const void *arg, vo
 {
 	u64 before = digest(test);
 	bool came = true;
-	u8 copy[512];
+	u8 copy[sizeof(struct bloom_rule_spec)];
 	u32 nth;
 	int ret;
 
