@@ -126,6 +126,7 @@ static int run_source_next(struct bloom_request *request)
 }
 
 #define ON_FILTER .named = true, .type = &bloom_filter_ops
+#define ON_LIST .named = true, .type = &bloom_list_ops
 
 static const struct bloom_command commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(INFO, .run = run_info, .named = true, .unprivileged = true),
@@ -144,10 +145,12 @@ static const struct bloom_command commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(REMOVE_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_REMOVE),
 	BLOOM_COMMAND(SAVE, .run = run_save, .named = true),
 	BLOOM_COMMAND(LOAD, .run = run_load),
-	BLOOM_COMMAND(SOURCE_NEXT, .run = run_source_next, .named = true, .type = &bloom_list_ops,
-		      .unprivileged = true),
-	BLOOM_COMMAND(CHECK, .run = run_check, .named = true, .type = &bloom_list_ops,
-		      .unprivileged = true),
+	BLOOM_COMMAND(SOURCE_NEXT, .run = run_source_next, ON_LIST, .unprivileged = true),
+	BLOOM_COMMAND(CHECK, .run = run_check, ON_LIST, .unprivileged = true),
+	BLOOM_COMMAND(BAN, .run = bloom_chardev_ban, ON_LIST),
+	BLOOM_COMMAND(UNBAN, .run = bloom_chardev_unban, ON_LIST),
+	BLOOM_COMMAND(BAN_LIST, .run = bloom_chardev_ban_list, ON_LIST),
+	BLOOM_COMMAND(BAN_STATS, .run = bloom_chardev_ban_stats, ON_LIST, .unprivileged = true),
 };
 
 static const struct bloom_command *find_command(unsigned int number)

@@ -25,6 +25,8 @@ union bloom_argument {
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
 	struct bloom_ioc_source source;
+	struct bloom_ioc_bans bans;
+	struct bloom_ban_stats ban_stats;
 	struct bloom_rule_spec rule;
 	struct bloom_inspection inspection;
 	struct bloom_event_stats event_stats;
@@ -81,5 +83,11 @@ int bloom_chardev_check(struct bloom *bloom, struct bloom_ioc_check *arg);
 /* @bloom is NULL if the name is free. */
 int bloom_chardev_load(struct net *net, struct bloom *bloom, const struct bloom_ioc_image *arg);
 int bloom_chardev_save(struct bloom *bloom, struct bloom_ioc_image *arg);
+
+/* The commands for the bans of the request's list. */
+int bloom_chardev_ban(struct bloom_request *request);
+int bloom_chardev_unban(struct bloom_request *request);
+int bloom_chardev_ban_list(struct bloom_request *request);
+int bloom_chardev_ban_stats(struct bloom_request *request);
 
 #endif /* BLOOM_CHARDEV_H */

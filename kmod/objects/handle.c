@@ -123,10 +123,47 @@ int bloom_handle_replace(struct bloom *bloom, struct bloom_body *body, enum bloo
 	return err;
 }
 
+/* Returns a new body for @to with the contents of @from, or NULL. */
+static struct bloom_body *clone_for(struct bloom *to, struct bloom *from)
+{
+	struct bloom_charge charge = { .budget = to->budget };
+	struct bloom_body *body = to->ops->clone(body_locked(from), &charge);
+
+	if (body)
+		bloom_body_inherit(body, body_locked(to), BLOOM_LOAD_REPLACE, 0);
+	return body;
+}
+
+/* A list's bans stay with its name, so each name gets a clone of the other's body. */
+static int swap_clones(struct bloom *a, struct bloom *b)
+{
+	struct bloom_body *for_a, *for_b;
+	bool cloned;
+
+	mutex_lock(&body_mutex);
+	for_a = clone_for(a, b);
+	for_b = clone_for(b, a);
+	cloned = for_a && for_b;
+	if (cloned) {
+		for_a = exchange(a, for_a);
+		for_b = exchange(b, for_b);
+	}
+	mutex_unlock(&body_mutex);
+
+	synchronize_rcu();
+	if (for_a)
+		bloom_body_put(for_a);
+	if (for_b)
+		bloom_body_put(for_b);
+	return cloned ? 0 : -ENOMEM;
+}
+
 int bloom_handle_swap(struct bloom *a, struct bloom *b)
 {
 	if (a->ops != b->ops)
 		return -EPROTOTYPE;
+	if (a->ops->clone)
+		return swap_clones(a, b);
 
 	mutex_lock(&body_mutex);
 	exchange(b, exchange(a, body_locked(b)));

@@ -27,4 +27,15 @@ static __always_inline bool bloom_lookup_ipv4(struct bloom *bloom, __be32 addr)
 	return blocked;
 }
 
+/* Every body of a list has the same bans, so they last as long as @bloom, and need no RCU. */
+static inline struct bloom_bans *bloom_lookup_bans(struct bloom *bloom)
+{
+	struct bloom_bans *bans;
+
+	rcu_read_lock();
+	bans = bloom_list_of(rcu_dereference(bloom->body))->bans;
+	rcu_read_unlock();
+	return bans;
+}
+
 #endif /* BLOOM_OBJECTS_LOOKUP_H */

@@ -66,6 +66,20 @@ static inline int load_list(const char *name, const char *entries)
 	return err;
 }
 
+/* Bans @entry or, if @seconds is zero, unbans it. */
+static inline int ban_one(const char *list, const char *entry, u32 seconds)
+{
+	struct kbloom_bans *bans;
+	int err = kbloom_bans_new(&bans);
+
+	if (!err)
+		err = kbloom_bans_add(bans, entry, strlen(entry), seconds, NULL);
+	if (!err)
+		err = seconds ? kbloom_ban(list, bans) : kbloom_unban(list, bans);
+	kbloom_bans_free(bans);
+	return err;
+}
+
 /* To 127.0.0.@host. Returns -EPERM if an output rule drops it. */
 static inline int send_to(int sock, u8 host, u16 port, const void *data, size_t len)
 {

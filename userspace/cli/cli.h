@@ -165,6 +165,14 @@ enum status cmd_allow(const struct args *args);
 enum status cmd_forget(const struct args *args);
 enum status cmd_dump(const struct args *args);
 
+/* As check(), but says how to start a list that is missing. */
+enum status check_list(int err);
+
+/* cmd_ban.c */
+enum status cmd_ban(const struct args *args);
+enum status cmd_unban(const struct args *args);
+enum status cmd_bans(const struct args *args);
+
 /* cmd_rule.c */
 #define RULE_OPTIONS (OPT(HOOK) | OPT(MATCH) | OPT(UNLESS) | OPT(ACTION) | OPT(INTERFACE) | \
 		      OPT(FROM) | OPT(NOT_FROM) | OPT(PROTO) | OPT(PORT) | OPT(NEW_ONLY) | \

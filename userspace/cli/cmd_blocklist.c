@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The commands that query, edit and dump a blocklist. */
+#include <argz.h>
+
+#include "input.h"
 #include "source.h"
 
 struct checker {
@@ -99,15 +102,77 @@ enum status cmd_check(const struct args *args)
 	return checker.blocked ? STATUS_OK : STATUS_NO_MATCH;
 }
 
-static enum status edit(const struct args *args, enum kbloom_edit what)
+enum status check_list(int err)
 {
-	int err =
-		kbloom_edit(args->words[0], what, (const char **)args->words + 1, args->count - 1);
-
 	if (err == -ENOENT)
 		return fail("%s; \"blocklist load LIST --force /dev/null\" starts an empty list",
 			    kbloom_error());
 	return check(err);
+}
+
+/* Appends the lines of the present run to an argz vector, but for blank ones and remarks. */
+static enum status collect_entries(const struct input *input, FILE *entries)
+{
+	const char *at = input->run, *end = at + input->run_size;
+
+	while (at < end) {
+		const char *line = at, *stop = line + input_line(&at, end);
+
+		while (line < stop && (*line == ' ' || *line == '\t'))
+			line++;
+		if (memchr(line, 0, stop - line))
+			return fail("%s: a line has a NUL byte, so this is no text", input->name);
+		if (line < stop && !strchr("#;!", *line))
+			fprintf(entries, "%.*s%c", (int)(stop - line), line, 0);
+	}
+	return STATUS_OK;
+}
+
+static enum status read_entries(char **text, size_t *size)
+{
+	FILE *entries = open_memstream(text, size);
+	struct input input;
+	enum status status;
+
+	if (!entries)
+		return fail("out of memory");
+	status = input_open(&input, "-", false);
+	while (!status && !(status = input_next(&input)) && input.run_size)
+		status = collect_entries(&input, entries);
+	input_close(&input);
+	if (ferror(entries) | fclose(entries))
+		return fail("out of memory");
+	return status;
+}
+
+/* All the lines make one edit, since each edit rebuilds the typed entries. */
+static enum status edit_from_input(const char *list, enum kbloom_edit what)
+{
+	char *text = nullptr, **entries = nullptr;
+	size_t size = 0, count;
+	enum status status = read_entries(&text, &size);
+
+	if (!status) {
+		count = argz_count(text, size);
+		entries = calloc(count + 1, sizeof(*entries));
+		if (!entries)
+			status = fail("out of memory");
+	}
+	if (!status) {
+		argz_extract(text, size, entries);
+		status = check_list(kbloom_edit(list, what, (const char **)entries, count));
+	}
+	free(entries);
+	free(text);
+	return status;
+}
+
+static enum status edit(const struct args *args, enum kbloom_edit what)
+{
+	if (args->count == 1)
+		return edit_from_input(args->words[0], what);
+	return check_list(kbloom_edit(args->words[0], what, (const char **)args->words + 1,
+				      args->count - 1));
 }
 
 enum status cmd_block(const struct args *args)

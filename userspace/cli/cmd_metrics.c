@@ -11,6 +11,7 @@
 /* What the kernel has. It is read whole first, so that a failure prints no metric. */
 struct snapshot {
 	struct bloom_info *infos;
+	struct bloom_ban_stats *bans;	/* for each of @infos; a filter's has no name */
 	size_t info_count;
 	struct bloom_rule_spec *rules;
 	size_t rule_count;
@@ -63,6 +64,30 @@ static void print_objects(const struct bloom_info *infos, size_t count)
 			    kbloom_field_text(info, metric->field, text) > 0)
 				printf("bloom_%s{name=\"%s\",kind=\"%s\"} %s\n", metric->name,
 				       info->name, kbloom_kind_name(info->kind), text);
+	}
+}
+
+static void print_bans(const struct bloom_ban_stats *bans, size_t count)
+{
+	static const struct {
+		const char *name;
+		size_t offset;
+		const char *help;
+	} counts[] = {
+		{ "list_bans", offsetof(struct bloom_ban_stats, bans), "Bans that are in force" },
+		{ "list_bans_added_total", offsetof(struct bloom_ban_stats, added),
+		  "Bans of what was not banned already" },
+		{ "list_bans_refused_total", offsetof(struct bloom_ban_stats, refused),
+		  "Bans for which there was no room" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		print_heading(counts[i].name, counts[i].help);
+		for (const struct bloom_ban_stats *list = bans; list < bans + count; list++)
+			if (*list->name)
+				printf("bloom_%s{name=\"%s\",kind=\"blocklist\"} %llu\n",
+				       counts[i].name, list->name,
+				       *(const u64 *)((const char *)list + counts[i].offset));
 	}
 }
 
@@ -137,6 +162,18 @@ static enum status read_objects(struct snapshot *snapshot)
 	return check(ret);
 }
 
+/* A list that has just been destroyed is left out, as are all under a module without bans. */
+static enum status read_bans(struct snapshot *snapshot)
+{
+	snapshot->bans = calloc(snapshot->info_count + 1, sizeof(*snapshot->bans));
+	if (!snapshot->bans)
+		return fail("out of memory");
+	for (size_t i = 0; i < snapshot->info_count; i++)
+		if (kbloom_ban_stats(snapshot->infos[i].name, &snapshot->bans[i]))
+			*snapshot->bans[i].name = '\0';
+	return STATUS_OK;
+}
+
 static enum status read_rules(struct snapshot *snapshot)
 {
 	struct bloom_rule_spec rule = {}, *grown;
@@ -158,8 +195,10 @@ enum status cmd_metrics(const struct args *args)
 	enum status status = STATUS_ERROR;
 
 	if (!check(kbloom_inspection(&snapshot.inspection)) && !read_objects(&snapshot) &&
-	    !read_rules(&snapshot) && !check(kbloom_event_stats(&snapshot.events))) {
+	    !read_bans(&snapshot) && !read_rules(&snapshot) &&
+	    !check(kbloom_event_stats(&snapshot.events))) {
 		print_objects(snapshot.infos, snapshot.info_count);
+		print_bans(snapshot.bans, snapshot.info_count);
 		print_rules(snapshot.rules, snapshot.rule_count);
 		print_inspection(&snapshot.inspection);
 		print_single("watchers", "Programs that take events", snapshot.events.watchers);
@@ -170,6 +209,7 @@ enum status cmd_metrics(const struct args *args)
 		status = STATUS_OK;
 	}
 	free(snapshot.rules);
+	free(snapshot.bans);
 	free(snapshot.infos);
 	return status;
 }

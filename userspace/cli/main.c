@@ -68,15 +68,24 @@ static const struct command commands[] = {
 	{ "blocklist sources", cmd_sources, 1, 1, OPT(JSON),
 	  "LIST", "Show each source's entries, hits and last good load",
 	  "blocklist sources bad" },
-	{ "blocklist block", cmd_block, 2, ANY, 0,
-	  "LIST ENTRY...", "Block entries at once, whatever later loads bring",
+	{ "blocklist block", cmd_block, 1, ANY, 0,
+	  "LIST [ENTRY...]", "Block entries at once, whatever later loads bring",
 	  "blocklist block bad 192.0.2.0/24 '*.ads.example'", CHANGES_FIRST },
-	{ "blocklist allow", cmd_allow, 2, ANY, 0,
-	  "LIST ENTRY...", "Allow entries at once, whatever later loads bring",
+	{ "blocklist allow", cmd_allow, 1, ANY, 0,
+	  "LIST [ENTRY...]", "Allow entries at once, whatever later loads bring",
 	  "blocklist allow bad 192.0.2.7", CHANGES_FIRST },
-	{ "blocklist forget", cmd_forget, 2, ANY, 0,
-	  "LIST ENTRY...", "Take back a block or an allow",
+	{ "blocklist forget", cmd_forget, 1, ANY, 0,
+	  "LIST [ENTRY...]", "Take back a block or an allow",
 	  "blocklist forget bad 192.0.2.7", CHANGES_FIRST },
+	{ "blocklist ban", cmd_ban, 1, ANY, OPT(FOR) | OPT(COMMENT),
+	  "LIST [ENTRY...]", "Block addresses and networks for a time",
+	  "blocklist ban bad --for 4h --comment sshd 192.0.2.1" },
+	{ "blocklist unban", cmd_unban, 1, ANY, OPT(ALL),
+	  "LIST [ENTRY...]", "Lift bans before their time",
+	  "blocklist unban bad 192.0.2.1" },
+	{ "blocklist bans", cmd_bans, 1, 1, OPT(JSON),
+	  "LIST", "List the bans, with the time left",
+	  "blocklist bans bad" },
 	{ "blocklist dump", cmd_dump, 1, 1, OPT(TYPED),
 	  "LIST", "Print text that load reads back to the same verdicts",
 	  "blocklist dump bad --typed" },
@@ -160,7 +169,7 @@ static void print_overview(FILE *out, const char *group)
 		if (!group || in_group(&commands[i], group))
 			fprintf(out, "  %-17s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nA FILTER is a name in the kernel, or a file if it holds a / or ends in .bloom.\n"
-	      "Without KEY or FILE, keys are the lines of standard input.\n"
+	      "Without KEY, ENTRY or FILE, a command reads the lines of standard input.\n"
 	      "Exit status: 0 success or a match, 1 no match, 2 an error.\n"
 	      "\"bloomctl COMMAND --help\" shows a command's options and an example.\n", out);
 }

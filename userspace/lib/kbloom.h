@@ -400,6 +400,45 @@ const char *kbloom_loader_hint(const struct kbloom_loader *loader);
 int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **list);
 void kbloom_loader_free(struct kbloom_loader *loader);
 
+/* Bans: addresses and networks that a list in the kernel blocks for a time. */
+
+struct kbloom_bans;
+
+/*
+ * These collect a batch. @entry is @len bytes of text. @seconds is 1 to BLOOM_MAX_EXPIRE, or
+ * anything in a batch for kbloom_unban(). @comment may be NULL. A bad entry leaves the batch as
+ * it was.
+ */
+int kbloom_bans_new(struct kbloom_bans **bans);
+int kbloom_bans_add(struct kbloom_bans *bans, const char *entry, size_t len, __u32 seconds,
+		    const char *comment);
+void kbloom_bans_free(struct kbloom_bans *bans);
+
+/*
+ * Banning again keeps the later end, and an unban of what is not banned is no error. While a
+ * folder is kept (see kbloom_kept()), the change is on the disk when the call returns.
+ */
+int kbloom_ban(const char *list, const struct kbloom_bans *bans);
+int kbloom_unban(const char *list, const struct kbloom_bans *bans);
+int kbloom_unban_all(const char *list);
+
+/**
+ * struct kbloom_ban - a ban that is in force
+ * @entry: its address or network
+ * @seconds: the time left
+ * @comment: perhaps empty; bytes that are no printable UTF-8 are written as %XX
+ */
+struct kbloom_ban {
+	const char *entry;
+	__u32 seconds;
+	const char *comment;
+};
+
+/* Goes in the order of the addresses. Stops when @visit returns other than zero, and returns that. */
+int kbloom_each_ban(const char *list, int (*visit)(void *context, const struct kbloom_ban *ban),
+		    void *context);
+int kbloom_ban_stats(const char *list, struct bloom_ban_stats *stats);
+
 /* Rules, in the kernel */
 
 /* The symbols without the suffix serve programs built for 0.2.0, whose structure is shorter. */

@@ -11,7 +11,9 @@
 #include <kbloom.h>
 #include <linux/netfilter/xt_bloom.h>
 
-enum { OPTION_NAME, OPTION_MATCHES };
+enum { OPTION_NAME, OPTION_MATCHES, OPTION_BAN, OPTION_FOR };
+
+enum wanted_type { WANTS_ANY, WANTS_FILTER, WANTS_LIST };
 
 #define OPTIONS(name_option, name_flags, matches_option) {					\
 	{ .name = name_option, .id = OPTION_NAME, .type = XTTYPE_STRING, .min = 1,		\
@@ -27,6 +29,19 @@ static const struct xt_option_entry match_options[] =
 	OPTIONS("bloom-name", XTOPT_INVERT, "bloom-match");
 static const struct xt_option_entry target_options[] = OPTIONS("bloom-filter", 0, "bloom-add");
 
+/* Revision 1 of the target takes a filter, or a list and a time. */
+static const struct xt_option_entry target_v1_options[] = {
+	{ .name = "bloom-filter", .id = OPTION_NAME, .type = XTTYPE_STRING, .min = 1,
+	  .max = BLOOM_NAME_SIZE - 1, .flags = XTOPT_PUT, .excl = 1 << OPTION_BAN,
+	  XTOPT_POINTER(struct xt_bloom_target_info, info.name) },
+	{ .name = "bloom-add", .id = OPTION_MATCHES, .type = XTTYPE_STRING, .flags = XTOPT_MAND },
+	{ .name = "bloom-ban", .id = OPTION_BAN, .type = XTTYPE_STRING, .min = 1,
+	  .max = BLOOM_NAME_SIZE - 1, .flags = XTOPT_PUT, .also = 1 << OPTION_FOR,
+	  XTOPT_POINTER(struct xt_bloom_target_info, info.name) },
+	{ .name = "bloom-for", .id = OPTION_FOR, .type = XTTYPE_STRING, .also = 1 << OPTION_BAN },
+	XTOPT_TABLEEND,
+};
+
 static void match_help(void)
 {
 	puts("bloom match options:\n"
@@ -41,8 +56,15 @@ static void target_help(void)
 	     "  --bloom-add WHAT       src, dst or src,dst: the addresses to add");
 }
 
+static void target_v1_help(void)
+{
+	target_help();
+	puts("  --bloom-ban LIST       in place of a filter: a blocklist that bans the addresses\n"
+	     "  --bloom-for TIME       for how long, such as 90s, 10m or 7d");
+}
+
 /* Refuses a wrong name here, since iptables cannot say why the kernel has refused a rule. */
-static void check_name(const char *name, bool is_target)
+static void check_name(const char *name, enum wanted_type wanted)
 {
 	struct bloom_ioc_batch nothing = { .key_size = 1 };
 	int device = open("/dev/bloom", O_RDONLY | O_CLOEXEC), err;
@@ -56,19 +78,20 @@ static void check_name(const char *name, bool is_target)
 			PARAMETER_PROBLEM,
 			"bloom: no list or filter is named \"%s\"; make it with bloomctl first",
 			name);
-	if (err == EPROTOTYPE && is_target)
-		xtables_error(PARAMETER_PROBLEM, "BLOOM: \"%s\" is a blocklist, not a filter",
-			      name);
+	if (err == EPROTOTYPE && wanted == WANTS_FILTER)
+		xtables_error(PARAMETER_PROBLEM,
+			      "BLOOM: \"%s\" is a blocklist, not a filter; use --bloom-ban", name);
+	if (!err && wanted == WANTS_LIST)
+		xtables_error(PARAMETER_PROBLEM,
+			      "BLOOM: \"%s\" is a filter, not a blocklist; use --bloom-filter", name);
 }
 
-static void parse(struct xt_option_call *call, bool is_target)
+static void parse(struct xt_option_call *call, struct xt_bloom_info *info, bool is_target)
 {
-	struct xt_bloom_info *info = call->data;
-
 	xtables_option_parse(call);
 	if (call->entry->id == OPTION_NAME) {
 		info->flags = call->invert ? XT_BLOOM_INVERT : 0;
-		check_name(info->name, is_target);
+		check_name(info->name, is_target ? WANTS_FILTER : WANTS_ANY);
 		return;
 	}
 	info->matches = kbloom_parse_matches(call->arg);
@@ -79,12 +102,38 @@ static void parse(struct xt_option_call *call, bool is_target)
 
 static void match_parse(struct xt_option_call *call)
 {
-	parse(call, false);
+	parse(call, call->data, false);
 }
 
 static void target_parse(struct xt_option_call *call)
 {
-	parse(call, true);
+	parse(call, call->data, true);
+}
+
+static void target_v1_parse(struct xt_option_call *call)
+{
+	struct xt_bloom_target_info *rule = call->data;
+
+	if (call->entry->id == OPTION_NAME || call->entry->id == OPTION_MATCHES) {
+		parse(call, &rule->info, true);
+		return;
+	}
+	xtables_option_parse(call);
+	if (call->entry->id == OPTION_BAN) {
+		check_name(rule->info.name, WANTS_LIST);
+		return;
+	}
+	rule->seconds = kbloom_parse_duration(call->arg, strlen(call->arg));
+	if (!rule->seconds)
+		xtables_error(PARAMETER_PROBLEM,
+			      "--bloom-for must be a time such as 90s, 10m or 7d, not \"%s\"",
+			      call->arg);
+}
+
+static void target_v1_check(struct xt_fcheck_call *call)
+{
+	if (!(call->xflags & (1 << OPTION_NAME | 1 << OPTION_BAN)))
+		xtables_error(PARAMETER_PROBLEM, "BLOOM needs --bloom-filter or --bloom-ban");
 }
 
 static void save(const void *data, const struct xt_option_entry *options)
@@ -117,6 +166,25 @@ static void target_print(const void *ip, const struct xt_entry_target *target, i
 	target_save(ip, target);
 }
 
+static void target_v1_save(const void *ip, const struct xt_entry_target *target)
+{
+	const struct xt_bloom_target_info *rule = (const void *)target->data;
+	char matches[KBLOOM_WORD_SIZE], time[KBLOOM_WORD_SIZE];
+
+	if (!rule->seconds) {
+		save(&rule->info, target_options);
+		return;
+	}
+	printf(" --bloom-ban %s --bloom-add %s --bloom-for %s", rule->info.name,
+	       kbloom_format_matches(rule->info.matches, matches),
+	       kbloom_format_duration(rule->seconds, time));
+}
+
+static void target_v1_print(const void *ip, const struct xt_entry_target *target, int numeric)
+{
+	target_v1_save(ip, target);
+}
+
 #define EXTENSION(title, kind) {					\
 	.name = title,							\
 	.version = XTABLES_VERSION,					\
@@ -133,8 +201,24 @@ static void target_print(const void *ip, const struct xt_entry_target *target, i
 static struct xtables_match bloom_match = EXTENSION("bloom", match);
 static struct xtables_target bloom_target = EXTENSION("BLOOM", target);
 
+static struct xtables_target bloom_target_v1 = {
+	.name = "BLOOM",
+	.revision = 1,
+	.version = XTABLES_VERSION,
+	.family = NFPROTO_UNSPEC,
+	.size = XT_ALIGN(sizeof(struct xt_bloom_target_info)),
+	.userspacesize = offsetof(struct xt_bloom_target_info, info.matcher),
+	.help = target_v1_help,
+	.print = target_v1_print,
+	.save = target_v1_save,
+	.x6_parse = target_v1_parse,
+	.x6_fcheck = target_v1_check,
+	.x6_options = target_v1_options,
+};
+
 static void __attribute__((__constructor__)) register_extensions(void)
 {
 	xtables_register_match(&bloom_match);
 	xtables_register_target(&bloom_target);
+	xtables_register_target(&bloom_target_v1);
 }

@@ -118,4 +118,27 @@ bool bloom_blocks_name(struct bloom_blocklist *list, const char *name, size_t le
 /* @scratch is @len bytes for the canonical form. It may be @url, which is then overwritten. */
 bool bloom_blocks_url(struct bloom_blocklist *list, const char *url, size_t len, void *scratch);
 
+/**
+ * bloom_ban() - block addresses and networks for a time
+ * @list: the list
+ * @batch: the bans. Of two for the same prefix, the one that ends later stays.
+ *
+ * Return: 0, -EINVAL for a bad ban, -ENOSPC beyond BLOOM_MAX_BANS, -EDQUOT, -ENOMEM or -EINTR.
+ * A failure bans nothing, unless bloom_ban_ipv4() or bloom_ban_ipv6() took the room meanwhile.
+ */
+int bloom_ban(struct bloom_blocklist *list, const struct bloom_ban_batch *batch);
+
+/* Lifts the bans of exactly these prefixes, where there are any. Returns 0, -EINVAL or -EINTR. */
+int bloom_unban(struct bloom_blocklist *list, const struct bloom_ban_batch *batch);
+
+/* Has the list keep room for the next two calls. Returns 0, -EDQUOT, -ENOMEM or -EINTR. */
+int bloom_prepare_bans(struct bloom_blocklist *list);
+
+/*
+ * These ban one address, in any context but NMI. They return 0, -EINVAL for a bad time or a list
+ * that was not prepared, or -ENOSPC, which the list counts, if it has no room at this moment.
+ */
+int bloom_ban_ipv4(struct bloom_blocklist *list, __be32 addr, u32 seconds);
+int bloom_ban_ipv6(struct bloom_blocklist *list, const struct in6_addr *addr, u32 seconds);
+
 #endif /* _LINUX_BLOOM_H */

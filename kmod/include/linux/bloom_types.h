@@ -46,6 +46,20 @@ enum bloom_add_flags {
 	BLOOM_ADD_EXCLUSIVE = 1 << 2,
 };
 
+/**
+ * struct bloom_ban_batch - bans to make or to lift
+ * @bans: the bans
+ * @count: how many there are
+ * @comments: the strings to which they point, laid out as for struct bloom_ioc_bans; or NULL
+ * @comments_size: bytes at @comments
+ */
+struct bloom_ban_batch {
+	const struct bloom_ban *bans;
+	size_t count;
+	const char *comments;
+	size_t comments_size;
+};
+
 enum bloom_merge_op {
 	BLOOM_UNION,
 	BLOOM_INTERSECT,

@@ -33,6 +33,16 @@ static inline bool bloom_addr_equal(struct bloom_addr a, struct bloom_addr b)
 	return a.hi == b.hi && a.lo == b.lo;
 }
 
+/* The network of @bits bits, counted as for IPv6, that holds @addr. */
+static inline struct bloom_range bloom_network(struct bloom_addr addr, unsigned int bits)
+{
+	u64 hi = bits < 64 ? U64_MAX >> bits : 0;
+	u64 lo = bits <= 64 ? U64_MAX : bits < 128 ? U64_MAX >> (bits - 64) : 0;
+
+	return (struct bloom_range){ { addr.hi & ~hi, addr.lo & ~lo },
+				     { addr.hi | hi, addr.lo | lo } };
+}
+
 /* These two convert from and to sixteen bytes in network byte order. */
 static inline struct bloom_addr bloom_addr_get(const u8 *bytes)
 {

@@ -31,6 +31,7 @@ struct bloom_stream;
  * @save: writes its image
  * @load: reads the payload of an image of @kind; returns a new body or an error pointer
  * @inherit: if not NULL, shares with a new body the parts of @old that @mode keeps
+ * @clone: with @inherit, returns a new body that shares the contents of @body, or NULL
  */
 struct bloom_body_ops {
 	void (*free)(struct bloom_body *body);
@@ -41,6 +42,7 @@ struct bloom_body_ops {
 				   struct bloom_charge *charge);
 	int (*inherit)(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,
 		       u64 stamp);
+	struct bloom_body *(*clone)(struct bloom_body *body, struct bloom_charge *charge);
 };
 
 static inline int bloom_body_describe(struct bloom_body *body, struct bloom_info *info,

@@ -18,10 +18,15 @@ struct bloom_list *bloom_list_alloc(struct bloom_charge *charge)
 {
 	struct bloom_list *list = bloom_zalloc(sizeof(*list));
 
-	if (list) {
-		list->body.ops = &bloom_list_ops;
-		bloom_resources_init(&list->body.res, charge);
+	if (!list)
+		return NULL;
+	list->bans = bloom_bans_alloc(charge);
+	if (!list->bans) {
+		bloom_free(list);
+		return NULL;
 	}
+	list->body.ops = &bloom_list_ops;
+	bloom_resources_init(&list->body.res, charge);
 	return list;
 }
 
@@ -68,12 +73,28 @@ static void inherit_hits(struct bloom_list *list, const struct bloom_list *old)
 static int list_inherit(struct bloom_body *body, struct bloom_body *old, enum bloom_load_mode mode,
 			u64 stamp)
 {
-	if (mode == BLOOM_LOAD_TYPED && bloom_list_of(old)->stamp != stamp)
+	struct bloom_list *list = bloom_list_of(body), *from = bloom_list_of(old);
+
+	if (mode == BLOOM_LOAD_TYPED && from->stamp != stamp)
 		return -EAGAIN;
 	if (mode != BLOOM_LOAD_REPLACE)
-		bloom_list_share(bloom_list_of(body), bloom_list_of(old), mode == BLOOM_LOAD_FEED);
-	inherit_hits(bloom_list_of(body), bloom_list_of(old));
+		bloom_list_share(list, from, mode == BLOOM_LOAD_FEED);
+	inherit_hits(list, from);
+	bloom_bans_put(list->bans);
+	bloom_resources_get(&from->bans->res);
+	list->bans = from->bans;
 	return 0;
+}
+
+static struct bloom_body *list_clone(struct bloom_body *body, struct bloom_charge *charge)
+{
+	struct bloom_list *list = bloom_list_alloc(charge);
+
+	if (!list)
+		return NULL;
+	bloom_list_share(list, bloom_list_of(body), true);
+	bloom_list_share(list, bloom_list_of(body), false);
+	return &list->body;
 }
 
 /* Returns the first of @ranks whose set matches, or BLOOM_RANKS. */
@@ -93,6 +114,8 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 	struct bloom_hit hit __uninitialized, allow __uninitialized;
 	unsigned int rank = first_match(list, BLOOM_BLOCKING_RANKS, query, &hit);
 
+	if (rank > BLOOM_RANK_BAN && query->has_addr && bloom_bans_cover(list->bans, query->addr))
+		rank = BLOOM_RANK_BAN;
 	/* The sets that allow are searched only once a set that blocks has matched. */
 	if (rank == BLOOM_RANKS ||
 	    first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &allow) <
@@ -104,12 +127,13 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 
 bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
 {
+	bool banned = bloom_bans_cover(list->bans, BLOOM_IPV4(addr));
 	struct bloom_hit hit __uninitialized;
 	const struct bloom_set *set;
 	unsigned int rank;
 
 	/* The caller has had a "maybe" from a filter, so this goes straight to the tables. */
-	for_each_rank(rank, list->ranks) {
+	for_each_rank(rank, list->ranks & (banned ? bloom_ranks_above(BLOOM_RANK_BAN) : ~0U)) {
 		set = list->sets[rank];
 		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
 		    (set->counts[BLOOM_RANGES4] && bloom_set_find_range4(set, addr, &hit))) {
@@ -118,7 +142,25 @@ bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
 			return bloom_rank_blocks(rank);
 		}
 	}
-	return false;
+	return banned;
+}
+
+/* Fills in @match if a ban covers the query. */
+static bool explain_ban(const struct bloom_list *list, const struct bloom_query *query,
+			struct bloom_match *match)
+{
+	int len = query->has_addr ? bloom_bans_find(list->bans, query->addr) : -1;
+	struct bloom_range range;
+
+	if (len < 0)
+		return false;
+	range = bloom_network(query->addr, len);
+	match->verdict = BLOOM_BLOCKED;
+	match->form = BLOOM_FORM_ADDRESS;
+	bloom_addr_put(range.first, match->first);
+	bloom_addr_put(range.last, match->last);
+	memcpy(match->source, BLOOM_BAN_SOURCE, sizeof(BLOOM_BAN_SOURCE));
+	return true;
 }
 
 void bloom_list_describe_hit(const struct bloom_list *list, unsigned int rank,
@@ -146,7 +188,7 @@ void bloom_list_explain(const struct bloom_list *list, const struct bloom_query 
 	struct bloom_hit hit = {};
 	unsigned int rank = first_match(list, BLOOM_ALL_RANKS, query, &hit);
 
-	if (rank == BLOOM_RANKS)
+	if ((rank > BLOOM_RANK_BAN && explain_ban(list, query, match)) || rank == BLOOM_RANKS)
 		return;
 	bloom_list_describe_hit(list, rank, &hit, match);
 	if (count && match->verdict == BLOOM_BLOCKED)
@@ -183,6 +225,7 @@ static void list_free(struct bloom_body *body)
 
 	for_each_rank(rank, list->ranks)
 		bloom_set_put(list->sets[rank]);
+	bloom_bans_put(list->bans);
 	bloom_resources_destroy(&body->res);
 	bloom_free(list);
 }
@@ -211,6 +254,7 @@ static void list_describe(struct bloom_body *body, struct bloom_info *info)
 	info->kind = BLOOM_KIND_BLOCKLIST;
 	info->loaded = list->loaded;
 	info->error = list->error;
+	info->bytes = bloom_bans_bytes(list->bans);
 	for_each_rank(rank, list->ranks)
 		describe_set(list->sets[rank], BLOOM_TYPED_RANKS >> rank & 1, info);
 }
@@ -301,4 +345,5 @@ const struct bloom_body_ops bloom_list_ops = {
 	.save = list_save,
 	.load = list_load,
 	.inherit = list_inherit,
+	.clone = list_clone,
 };

@@ -4,11 +4,13 @@
  * Sets of even rank allow, and those of odd rank block.
  *
  * A list never changes once others can see it: a change makes a new list, which shares the sets
- * that stay. So lookups take no lock and work in any context. All other calls may sleep.
+ * that stay, and the bans (bans.h). So lookups take no lock and work in any context, within an RCU
+ * read-side critical section. All other calls may sleep.
  */
 #ifndef BLOOM_BLOCKLIST_LIST_H
 #define BLOOM_BLOCKLIST_LIST_H
 
+#include "bans.h"
 #include "set.h"
 #include "shared/base/body.h"
 
@@ -16,6 +18,7 @@ enum bloom_rank {
 	BLOOM_RANK_TYPED_ALLOW,
 	BLOOM_RANK_TYPED_BLOCK,
 	BLOOM_RANK_ALLOW_FILE,
+	BLOOM_RANK_BAN,		/* has no set; the list's bans stand here */
 	/* The ranks between hold important rules, and blocks and exceptions within each other. */
 	BLOOM_RANK_EXCEPTION = 14,
 	BLOOM_RANK_BLOCK,
@@ -39,6 +42,7 @@ static inline u32 bloom_ranks_above(unsigned int rank)
 
 /**
  * struct bloom_list - a blocklist
+ * @bans: the timed bans, which are in no image
  * @blocking: the sets that block, ending with NULL
  * @ranks: a bit for each rank that has a set
  * @sets: the sets by rank
@@ -49,6 +53,7 @@ static inline u32 bloom_ranks_above(unsigned int rank)
  * @body: the part that a list has in common with a filter
  */
 struct bloom_list {
+	struct bloom_bans *bans;
 	const struct bloom_set *blocking[BLOOM_RANKS / 2 + 1];
 	u32 ranks;
 	struct bloom_set *sets[BLOOM_RANKS];
@@ -101,7 +106,7 @@ static __always_inline bool bloom_list_may_block(const struct bloom_list *list, 
 		if (bloom_set_may_hold(*set, BLOOM_SINGLES, addr) ||
 		    bloom_set_may_cover(*set, addr))
 			return true;
-	return false;
+	return bloom_bans_may_cover_ipv4(list->bans, addr);
 }
 
 /* The same for an IPv6 address, of 16 bytes in network order. */
@@ -117,7 +122,7 @@ static __always_inline bool bloom_list_may_block_ipv6(const struct bloom_list *l
 	for (set = list->blocking; *set; set++)
 		if (bloom_set_may_cover_ipv6(*set, high))
 			return true;
-	return false;
+	return bloom_bans_may_cover_ipv6(list->bans, high);
 }
 
 static __always_inline bool bloom_list_blocks_ipv4(const struct bloom_list *list, u32 addr)

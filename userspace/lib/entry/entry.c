@@ -9,15 +9,6 @@
 
 _Static_assert(KBLOOM_ENTRY_SIZE > 3 * BLOOM_MAX_TEXT + 16, "an escaped entry must fit");
 
-struct bloom_range kb_network(struct bloom_addr addr, unsigned int bits)
-{
-	u64 hi = bits < 64 ? U64_MAX >> bits : 0;
-	u64 lo = bits <= 64 ? U64_MAX : bits < 128 ? U64_MAX >> (bits - 64) : 0;
-
-	return (struct bloom_range){ { addr.hi & ~hi, addr.lo & ~lo },
-				     { addr.hi | hi, addr.lo | lo } };
-}
-
 static char *put_addr(char *to, struct bloom_addr addr)
 {
 	u8 bytes[16];
@@ -34,7 +25,7 @@ static void put_range(char *to, struct bloom_range range)
 {
 	unsigned int bits = 128 - hweight64(range.first.hi ^ range.last.hi) -
 			    hweight64(range.first.lo ^ range.last.lo);
-	struct bloom_range network = kb_network(range.first, bits);
+	struct bloom_range network = bloom_network(range.first, bits);
 
 	to = put_addr(to, range.first);
 	if (memcmp(&network, &range, sizeof(range)))

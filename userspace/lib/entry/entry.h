@@ -41,9 +41,6 @@ void kb_query_text(const struct bloom_query *query, char *to);
 /* Turns a host into punycode. Returns false, with no change, if it is ASCII or is not valid. */
 bool kb_host_to_ascii(struct bloom_url *url);
 
-/* Returns the network that holds @addr. Its prefix length @bits counts from 96 for IPv4. */
-struct bloom_range kb_network(struct bloom_addr addr, unsigned int bits);
-
 /* Returns the address after @addr if @step is 1, and the one before it if @step is -1. */
 static inline struct bloom_addr kb_addr_step(struct bloom_addr addr, int step)
 {

@@ -274,7 +274,7 @@ static bool read_prefix(struct text *rest, bool dotted, unsigned int *bits)
 
 	if (dotted && text_len(*rest) > 2 && read_addr(rest, &mask)) {
 		*bits = 96 + hweight64((u32)mask.lo);
-		return bloom_addr_equal(kb_network(mask, *bits).first, mask) && at_separator(*rest);
+		return bloom_addr_equal(bloom_network(mask, *bits).first, mask) && at_separator(*rest);
 	}
 	for (*bits = 0; rest->at < rest->end && bloom_is_digit(*rest->at) && *bits < 1000;
 	     rest->at++)
@@ -336,7 +336,7 @@ bool kb_read_range(struct text text, struct bloom_range *range)
 		return !text_len(text) || (read_range_end(&text, &range->last) && !text_len(text));
 	if (!read_prefix(&text, spelling == WITH_DOTS, &bits))
 		return false;
-	*range = kb_network(range->first, bits);
+	*range = bloom_network(range->first, bits);
 	return !text_len(text);
 }
 
@@ -370,7 +370,7 @@ int kb_parse_address(struct kb_parser *parser, struct text line, bool exception)
 		rest.at++;
 		if (!read_prefix(&rest, spelling == WITH_DOTS, &bits))
 			return KB_OTHER_FORMAT;
-		range = kb_network(addr, bits);
+		range = bloom_network(addr, bits);
 		if (!bloom_addr_equal(range.first, addr) &&
 		    bits < (bloom_addr_is_ipv4(addr) ? 120U : 64U))
 			return take_as_url(parser, (struct text){ line.at, rest.at }, range,

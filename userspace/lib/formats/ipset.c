@@ -72,8 +72,8 @@ static int parse_member(struct ipset *ipset, struct text set, struct text rest)
 
 	if (ipset->netmask && equals(set, ipset->name)) {
 		bits = ipset->netmask + (bloom_addr_is_ipv4(range.first) ? 96 : 0);
-		range.first = kb_network(range.first, bits).first;
-		range.last = kb_network(range.last, bits).last;
+		range.first = bloom_network(range.first, bits).first;
+		range.last = bloom_network(range.last, bits).last;
 	}
 	return kb_take_member(&ipset->sets, set, range, nomatch);
 }

@@ -50,7 +50,7 @@ static int parse_line(void *context, struct text line)
 	if (bloom_addr_is_ipv4(range.first))
 		range.last.lo += value - 1;
 	else
-		range = kb_network(range.first, value);
+		range = bloom_network(range.first, value);
 	return kb_take_range(reader->parser, range, false);
 }
 

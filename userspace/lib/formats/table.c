@@ -266,7 +266,7 @@ static bool holds_extents(struct table *table, size_t address, size_t column, bo
 		bits = as_sizes ? 128 - __ffs64(number) :
 				  number + (bloom_addr_is_ipv4(range.first) ? 96 : 0);
 		if (bits > 128 ||
-		    !bloom_addr_equal(kb_network(range.first, bits).first, range.first))
+		    !bloom_addr_equal(bloom_network(range.first, bits).first, range.first))
 			return false;
 		wide |= bits < (as_sizes ? 121 : 128);
 	}

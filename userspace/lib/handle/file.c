@@ -38,9 +38,8 @@ int kb_sync_folder(int fd, const char *path)
 	return kb_fail_system(path, "sync the folder, so a power cut may undo the change");
 }
 
-static int transfer(struct bloom_stream *stream, u8 *data, size_t len, u64 at, bool writing)
+int kb_transfer(int fd, u8 *data, size_t len, u64 at, bool writing)
 {
-	int fd = container_of(stream, struct file_stream, stream)->fd;
 	ssize_t moved;
 
 	for (; len; len -= moved, data += moved, at += moved) {
@@ -54,12 +53,14 @@ static int transfer(struct bloom_stream *stream, u8 *data, size_t len, u64 at, b
 
 static int move_in(struct bloom_stream *stream, void *data, size_t len, u64 at)
 {
-	return transfer(stream, data, len, at, false);
+	return kb_transfer(container_of(stream, struct file_stream, stream)->fd, data, len, at,
+			   false);
 }
 
 static int move_out(struct bloom_stream *stream, void *data, size_t len, u64 at)
 {
-	return transfer(stream, data, len, at, true);
+	return kb_transfer(container_of(stream, struct file_stream, stream)->fd, data, len, at,
+			   true);
 }
 
 static int open_image(struct file_stream *file, const char *path)
@@ -117,6 +118,21 @@ int kb_file_checksum(const char *path, u64 *sum)
 	err = bloom_image_check(&file.stream, sum);
 	close(file.fd);
 	return kb_explain(err, path);
+}
+
+int kb_file_contents(const char *path, struct kb_image *contents)
+{
+	struct file_stream file;
+	int err = open_image(&file, path);
+
+	if (err)
+		return err;
+	if (file.stream.size)
+		err = kb_image_resize(contents, file.stream.size);
+	if (!err)
+		err = kb_explain(move_in(&file.stream, contents->data, contents->size, 0), path);
+	close(file.fd);
+	return err;
 }
 
 int kb_file_map(const char *path, struct kb_image *image)

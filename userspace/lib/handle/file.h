@@ -35,6 +35,12 @@ struct kb_draft {
 /* Syncs the folder @fd to the disk. A failure's message names @path. */
 [[nodiscard]] int kb_sync_folder(int fd, const char *path);
 
+/* Reads or writes all @len bytes at offset @at. A failure sets no message. */
+[[nodiscard]] int kb_transfer(int fd, u8 *data, size_t len, u64 at, bool writing);
+
+/* Reads any regular file into the zeroed @contents. Free its data also after a failure. */
+[[nodiscard]] int kb_file_contents(const char *path, struct kb_image *contents);
+
 [[nodiscard]] int kb_file_read(const char *path, struct bloom_body **body);
 
 /* Writes and syncs the new file @path, which is to replace @target and gets its owner and mode. */

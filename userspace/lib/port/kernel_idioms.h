@@ -29,6 +29,7 @@ typedef long long s64;
 
 #define noinline		__attribute__((__noinline__))
 #define __printf(text, first)	__attribute__((__format__(printf, text, first)))
+#define __aligned(n)		__attribute__((__aligned__(n)))
 #define __noreturn		__attribute__((__noreturn__))
 #define __uninitialized		__attribute__((__uninitialized__))
 

@@ -28,6 +28,14 @@
 #define smp_load_acquire(p)		(*(p))		/* no other thread writes */
 #define smp_store_release(p, value)	(*(p) = (value))	/* no other thread reads */
 
+#define __rcu
+#define rcu_read_lock()			((void)0)
+#define rcu_read_unlock()		((void)0)
+#define rcu_dereference_raw(p)		(p)
+#define rcu_assign_pointer(p, value)	((p) = (value))
+#define RCU_INIT_POINTER(p, value)	((p) = (value))
+#define synchronize_rcu()		((void)0)
+
 #define xxh64 XXH64
 
 u64 bloom_siphash(const u32 *seed, const void *key, size_t len);

@@ -12,6 +12,7 @@
 
 #include "folder.h"
 #include "handle/file.h"
+#include "journal.h"
 
 static const char *join(char path[KB_PATH_SIZE], const char *folder, const char *name)
 {
@@ -22,11 +23,17 @@ static const char *join(char path[KB_PATH_SIZE], const char *folder, const char 
 /* Fails with a message if the file is there but cannot be read back whole. */
 static int check_sound(const char *path, const char *name)
 {
+	const char *suffix = strrchr(name, '.');
 	struct kb_index index = {};
 	u64 sum;
 	int err;
 
-	err = strcmp(name, KB_INDEX) ? kb_file_checksum(path, &sum) : kb_index_read(&index, path);
+	if (!strcmp(name, KB_INDEX))
+		err = kb_index_read(&index, path);
+	else if (suffix && !strcmp(suffix, KB_BANS))
+		err = kb_journal_read(path, nullptr);
+	else
+		err = kb_file_checksum(path, &sum);
 	kb_index_free(&index);
 	return err == -ENOENT ? 0 : err;
 }

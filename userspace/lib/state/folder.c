@@ -70,6 +70,15 @@ const char *kb_folder_file(struct kb_folder *folder, const char *name, const cha
 	return file;
 }
 
+bool kb_folder_lacks(const struct kb_folder *folder, const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return errno == ENOENT;
+	return !st.st_size && strchr(path + strlen(folder->path) + 1, '/');
+}
+
 void kb_folder_report(struct kb_folder *folder)
 {
 	if (folder->report)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A folder of saved state has NAME.bloom for each filter and list, NAME.typed with a second copy
- * of a list's typed entries, and an index. docs/format.md describes them.
+ * of a list's typed entries, NAME.bans with its bans, and an index. docs/format.md describes them.
  *
  * Whoever reads or writes the folder holds its flock(), from kb_folder_open() to kb_folder_close().
  * A call that fails returns a negative errno value and sets this thread's message.
@@ -18,6 +18,7 @@
 #define KB_INDEX	"index"
 #define KB_WHOLE	".bloom"
 #define KB_TYPED	".typed"
+#define KB_BANS		".bans"
 #define KB_DRAFT	".draft"
 #define KB_COMMIT	".commit"
 #define KB_RUN		"/run/bloom"
@@ -75,6 +76,9 @@ void kb_folder_close(struct kb_folder *folder);
 /* The path of a file, which is in KB_COMMIT if a save left it there. Valid until the next call. */
 const char *kb_folder_file(struct kb_folder *folder, const char *name, const char *suffix);
 
+/* Whether @path, from kb_folder_file(), is missing, or only marks a removal in KB_COMMIT. */
+bool kb_folder_lacks(const struct kb_folder *folder, const char *path);
+
 /* Gives this thread's message to the caller's @report. */
 void kb_folder_report(struct kb_folder *folder);
 
@@ -93,6 +97,11 @@ void kb_folder_check(struct kb_folder *folder, int err);
 /* Makes all the added changes, or none. After a failure, kb_commit_abandon() drops the drafts. */
 [[nodiscard]] int kb_commit(struct kb_folder *folder);
 void kb_commit_abandon(struct kb_folder *folder);
+
+/* save.c */
+
+/* Starts a new journal for the bans of @list, and saves any name that the folder lacks. */
+[[nodiscard]] int kb_save_bans(struct kb_folder *folder, const char *list);
 
 /* index.c */
 

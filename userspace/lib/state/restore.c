@@ -7,6 +7,7 @@
 #include "folder.h"
 #include "handle/device.h"
 #include "handle/handle.h"
+#include "journal.h"
 #include "shared/blocklist/list.h"
 
 struct restorer {
@@ -93,13 +94,53 @@ static int restore_typed(struct restorer *restorer, const char *name, bool live)
 	return 0;
 }
 
+static int load_bans(struct restorer *restorer, const char *name, const char *path)
+{
+	struct kb_ban_batch batch = {};
+	int err = kb_journal_read(path, &batch);
+
+	if (err && err != -ENOMEM) {
+		report_damage(restorer);
+		err = 0;
+	}
+	if (!err && batch.bans.size)
+		err = kb_ban_batch_send(restorer->folder.device, name, BLOOM_IOC_BAN, &batch);
+	kb_ban_batch_free(&batch);
+	return err;
+}
+
+/* The saved bans join the kernel's; but a @live list gets them only if it never had any. */
+static int restore_bans(struct restorer *restorer, const char *name, bool live)
+{
+	struct kb_folder *folder = &restorer->folder;
+	const char *path = kb_folder_file(folder, name, KB_BANS);
+	struct bloom_ban_stats stats = {};
+	int err;
+
+	if (kb_folder_lacks(folder, path))
+		return 0;
+	err = kb_device_call(folder->device, BLOOM_IOC_BAN_STATS, name, &stats);
+	if (err)
+		return err == -EPROTOTYPE ? 0 : err;
+	return live && stats.added ? 0 : load_bans(restorer, name, path);
+}
+
+static int restore_list_parts(struct restorer *restorer, const char *name, bool live)
+{
+	int err = restore_typed(restorer, name, live);
+
+	if (err)
+		return err;
+	return restore_bans(restorer, name, live);
+}
+
 static int restore_name(struct restorer *restorer, const struct kb_name *name)
 {
 	struct kb_folder *folder = &restorer->folder;
 	int state = kb_device_damaged(folder->device, name->name), err;
 
 	if (restorer->keep && !state)
-		return restore_typed(restorer, name->name, true);
+		return restore_list_parts(restorer, name->name, true);
 
 	err = load_file(folder, name->name, KB_WHOLE, BLOOM_LOAD_REPLACE, 0);
 	if (err == -EPROTOTYPE)
@@ -109,12 +150,12 @@ static int restore_name(struct restorer *restorer, const struct kb_name *name)
 				  "; the kernel's %s stays", name->name);
 		report_damage(restorer);
 		if (!state)
-			return 0;
+			return restore_bans(restorer, name->name, false);
 		err = state < 0 ? stand_in(folder->device, name) : 0;
 	}
 	if (err)
 		return err;
-	return restore_typed(restorer, name->name, false);
+	return restore_list_parts(restorer, name->name, false);
 }
 
 static int add_unlisted(struct kb_folder *folder, const char *name)

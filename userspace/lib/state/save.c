@@ -5,6 +5,7 @@
 #include "folder.h"
 #include "handle/device.h"
 #include "handle/file.h"
+#include "journal.h"
 #include "swaps.h"
 
 static bool file_has(const char *path, const struct kb_image *image)
@@ -37,11 +38,57 @@ static int remove_image(struct kb_folder *folder, const char *name, const char *
 	return access(path, F_OK) ? 0 : kb_commit_add(folder, path, nullptr, 0);
 }
 
+static int write_journal(struct kb_folder *folder, const char *name,
+			 const struct kb_ban_batch *batch)
+{
+	struct kb_buffer file = {};
+	int err = kb_journal_make(&file, batch);
+
+	if (!err)
+		err = kb_commit_add(folder, kb_folder_file(folder, name, KB_BANS), file.data,
+				    file.size);
+	kb_buffer_free(&file);
+	return err;
+}
+
+static int save_bans(struct kb_folder *folder, const char *name)
+{
+	struct kb_ban_batch batch = {};
+	int err = kb_ban_batch_fetch(folder->device, name, &batch);
+
+	/* The name has just been destroyed, or an older module is still loaded after an upgrade. */
+	if (err == -ENOENT || err == -ENOTTY)
+		err = 0;
+	else if (!err)
+		err = batch.bans.size ? write_journal(folder, name, &batch) :
+					remove_image(folder, name, KB_BANS);
+	kb_ban_batch_free(&batch);
+	return err;
+}
+
+/* These two deal with the files that only a list has. */
+static int save_list_parts(struct kb_folder *folder, const char *name)
+{
+	int err = save_image(folder, name, KB_TYPED, BLOOM_LOAD_TYPED);
+
+	if (err)
+		return err;
+	return save_bans(folder, name);
+}
+
+static int remove_list_parts(struct kb_folder *folder, const char *name)
+{
+	int err = remove_image(folder, name, KB_TYPED);
+
+	if (err)
+		return err;
+	return remove_image(folder, name, KB_BANS);
+}
+
 static int save_name(struct kb_folder *folder, const struct kb_name *name)
 {
-	int err = name->params.kind == BLOOM_KIND_BLOCKLIST ?
-		  save_image(folder, name->name, KB_TYPED, BLOOM_LOAD_TYPED) :
-		  remove_image(folder, name->name, KB_TYPED);
+	int err = name->params.kind == BLOOM_KIND_BLOCKLIST ? save_list_parts(folder, name->name) :
+							      remove_list_parts(folder, name->name);
 
 	/* A stand-in must not replace the file that it stands in for. */
 	if (err || kb_device_damaged(folder->device, name->name) > 0)
@@ -55,7 +102,7 @@ static int remove_name(struct kb_folder *folder, const char *name)
 
 	if (err)
 		return err;
-	return remove_image(folder, name, KB_TYPED);
+	return remove_list_parts(folder, name);
 }
 
 static struct bloom_params params_of(const struct bloom_info *info)
@@ -117,7 +164,7 @@ static int save_index(struct kb_folder *folder, const struct kb_index *index, in
 }
 
 static int add_changes(struct kb_folder *folder, struct kb_index *index,
-		       const char *const *changed, int swaps)
+		       const char *const *changed, const char *bans_of, int swaps)
 {
 	int found = kb_index_read(&folder->index, kb_folder_file(folder, KB_INDEX, "")), err;
 	const struct kb_name *name;
@@ -130,6 +177,8 @@ static int add_changes(struct kb_folder *folder, struct kb_index *index,
 			     kb_swaps_has(swaps, name->name) ||
 			     !kb_index_find(&folder->index, name->name)))
 			err = save_name(folder, name);
+		else if (!err && bans_of && !strcmp(name->name, bans_of))
+			err = save_bans(folder, bans_of);
 	kb_for_each(name, folder->index.names)
 		if (!err && !kb_index_find(index, name->name))
 			err = remove_name(folder, name->name);
@@ -138,21 +187,28 @@ static int add_changes(struct kb_folder *folder, struct kb_index *index,
 	return save_index(folder, index, found);
 }
 
-static int save(struct kb_folder *folder, const char *const *changed)
+/* @changed is as for kbloom_save(). @bans_of is NULL, or a list whose bans alone have changed. */
+static int save(struct kb_folder *folder, const char *const *changed, const char *bans_of)
 {
 	struct kb_index index = {};
 	int swaps = kb_swaps_lock();
 	int err = kb_commit_recover(folder);
 
 	if (!err)
-		err = add_changes(folder, &index, changed, swaps);
+		err = add_changes(folder, &index, changed, bans_of, swaps);
 	if (!err)
 		err = kb_commit(folder);
 	if (!err)
 		kb_swaps_forget(swaps, folder->path);
 	kb_swaps_unlock(swaps);
 	kb_index_free(&index);
+	kb_commit_abandon(folder);
 	return err;
+}
+
+int kb_save_bans(struct kb_folder *folder, const char *list)
+{
+	return save(folder, (const char *[]){ nullptr }, list);
 }
 
 int kbloom_save(const char *path, const char *const *changed, void (*report)(const char *line))
@@ -161,8 +217,7 @@ int kbloom_save(const char *path, const char *const *changed, void (*report)(con
 	int err = kb_folder_open(&folder, path, true, report);
 
 	if (!err)
-		err = save(&folder, changed);
-	kb_commit_abandon(&folder);
+		err = save(&folder, changed, nullptr);
 	kb_folder_close(&folder);
 	return err;
 }

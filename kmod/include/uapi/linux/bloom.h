@@ -248,6 +248,68 @@ struct bloom_ioc_source {
 	char source[BLOOM_SOURCE_SIZE];
 };
 
+#define BLOOM_MAX_BANS		(1U << 24)	/* in a list */
+#define BLOOM_MAX_BAN_BATCH	(1U << 20)	/* in one ioctl */
+#define BLOOM_MAX_COMMENT_BYTES	(1U << 28)	/* of all the comments in a list */
+#define BLOOM_COMMENT_SIZE	256		/* of one, with the final NUL */
+#define BLOOM_COMMENT_ALIGN	8
+#define BLOOM_BAN_SOURCE	"ban"		/* the source in a struct bloom_match */
+
+/**
+ * struct bloom_ban - an address or network that is blocked for a time
+ * @addr: its first address; IPv4 ones are mapped into IPv6
+ * @prefix_len: 0 to 128, counted as for IPv6, so that 192.0.2.0/24 has 120
+ * @seconds: how long the ban lasts from now, from 1 to BLOOM_MAX_EXPIRE
+ * @comment: zero, or where its comment starts among those of the batch
+ */
+struct bloom_ban {
+	__u8 addr[16];
+	__u32 prefix_len;
+	__u32 seconds;
+	__u32 comment;
+};
+
+#define BLOOM_UNBAN_ALL		1
+
+/**
+ * struct bloom_ioc_bans - a batch of bans, to or from a blocklist
+ * @name: the list
+ * @bans: address of @count struct bloom_ban
+ * @comments: address of strings, each at a multiple of BLOOM_COMMENT_ALIGN other than zero
+ * @count: the number of bans, or the room for them
+ * @comments_size: bytes at @comments, a multiple of BLOOM_COMMENT_ALIGN
+ * @flags: zero or, to lift every ban, BLOOM_UNBAN_ALL with a @count of zero
+ * @pad: zero
+ *
+ * BLOOM_IOC_BAN_LIST returns in @count and @comments_size what it wrote, or with EMSGSIZE the room
+ * that it needs. BLOOM_IOC_UNBAN looks only at each ban's @addr and @prefix_len.
+ */
+struct bloom_ioc_bans {
+	char name[BLOOM_NAME_SIZE];
+	__u64 bans;
+	__u64 comments;
+	__u32 count;
+	__u32 comments_size;
+	__u32 flags;
+	__u32 pad;
+};
+
+/**
+ * struct bloom_ban_stats - how a list's bans fare
+ * @name: the list
+ * @bans: how many are in force
+ * @bytes: their memory
+ * @added: bans so far of what was not banned already
+ * @refused: bans so far for which there was no room
+ */
+struct bloom_ban_stats {
+	char name[BLOOM_NAME_SIZE];
+	__u64 bans;
+	__u64 bytes;
+	__u64 added;
+	__u64 refused;
+};
+
 #define BLOOM_MAX_RULES		1024	/* in a namespace */
 #define BLOOM_MAX_NAME_LISTS	64	/* in which a namespace's rules look up names */
 
@@ -418,6 +480,7 @@ struct bloom_event_stats {
 #define BLOOM_IOC_RULE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 15, struct bloom_rule_spec)
 #define BLOOM_IOC_INSPECTION	_IOR(BLOOM_IOC_MAGIC, 18, struct bloom_inspection)
 #define BLOOM_IOC_DAMAGED	_IOW(BLOOM_IOC_MAGIC, 19, struct bloom_ioc_name)
+#define BLOOM_IOC_BAN_STATS	_IOWR(BLOOM_IOC_MAGIC, 26, struct bloom_ban_stats)
 #define BLOOM_IOC_SOURCE_NEXT	_IOWR(BLOOM_IOC_MAGIC, 28, struct bloom_ioc_source)
 #define BLOOM_IOC_EVENT_STATS	_IOR(BLOOM_IOC_MAGIC, 29, struct bloom_event_stats)
 
@@ -432,6 +495,9 @@ struct bloom_event_stats {
 #define BLOOM_IOC_REMOVE_BATCH	_IOWR(BLOOM_IOC_MAGIC, 11, struct bloom_ioc_batch)
 #define BLOOM_IOC_SAVE		_IOWR(BLOOM_IOC_MAGIC, 12, struct bloom_ioc_image)
 #define BLOOM_IOC_LOAD		_IOW(BLOOM_IOC_MAGIC, 13, struct bloom_ioc_image)
+#define BLOOM_IOC_BAN		_IOW(BLOOM_IOC_MAGIC, 23, struct bloom_ioc_bans)
+#define BLOOM_IOC_UNBAN		_IOW(BLOOM_IOC_MAGIC, 24, struct bloom_ioc_bans)
+#define BLOOM_IOC_BAN_LIST	_IOWR(BLOOM_IOC_MAGIC, 25, struct bloom_ioc_bans)
 #define BLOOM_IOC_RULE_ADD	_IOWR(BLOOM_IOC_MAGIC, 16, struct bloom_rule_spec)
 #define BLOOM_IOC_RULE_REMOVE	_IOW(BLOOM_IOC_MAGIC, 17, struct bloom_rule_spec)
 #define BLOOM_IOC_RULE_SET	_IOW(BLOOM_IOC_MAGIC, 20, struct bloom_rule_spec)

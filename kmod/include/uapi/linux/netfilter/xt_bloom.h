@@ -17,4 +17,18 @@ struct xt_bloom_info {
 	struct bloom_matcher *matcher __attribute__((aligned(8)));
 };
 
+/**
+ * struct xt_bloom_target_info - revision 1 of the target
+ * @seconds: how long a blocklist bans the addresses, or zero to add them to a filter
+ * @pad: zero
+ * @info: the list or filter, and which addresses
+ * @list: the kernel's own
+ */
+struct xt_bloom_target_info {
+	__u32 seconds;
+	__u32 pad;
+	struct xt_bloom_info info;
+	struct bloom_blocklist *list __attribute__((aligned(8)));
+};
+
 #endif /* _UAPI_XT_BLOOM_H */
