@@ -18,8 +18,8 @@ bloom-y += $(addprefix kmod/shared/wire/, dns.o flow.o fragment.o http.o ip.o qu
 bloom-y += $(addprefix kmod/shared/blocklist/, ban_table.o bans.o)
 bloom-y += $(addprefix kmod/shared/blocklist/, list.o set.o set_address.o set_text.o text.o)
 bloom-y += $(addprefix kmod/shared/filter/, batch.o counting.o expiring.o filter.o filter_image.o \
-	     growing.o merge.o sizing.o stage.o survey.o)
-bloom-y += $(addprefix kmod/shared/base/, body.o fields.o image.o url.o)
+	     fixed.o growing.o merge.o sizing.o stage.o survey.o)
+bloom-y += $(addprefix kmod/shared/base/, body.o fields.o hash.o image.o url.o)
 bloom-y += $(addprefix kmod/port/, budget.o counters.o resources.o tally.o)
 
 ifdef CONFIG_NETFILTER_XTABLES

@@ -23,11 +23,15 @@ LIB_SOURCES := $(wildcard kmod/shared/*.c kmod/shared/*/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
 LIB_SOURCES := $(filter-out kmod/shared/filter/avx% %/aesni.c,$(LIB_SOURCES))
 endif
+ifeq ($(findstring aarch64-,$(shell $(CC) -dumpmachine)),)
+LIB_SOURCES := $(filter-out %/neon.c,$(LIB_SOURCES))
+endif
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o)
 CLI_OBJECTS := $(patsubst %.c,$(O)/obj/%.o,$(wildcard userspace/cli/*.c))
 
-$(O)/obj/kmod/shared/filter/avx2.o: ALL_CFLAGS += -O3 -mavx2
-$(O)/obj/kmod/shared/filter/avx512.o: ALL_CFLAGS += -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
+$(O)/obj/kmod/shared/filter/avx2.o: ALL_CFLAGS += -O3 -mbmi -mavx2
+$(O)/obj/kmod/shared/filter/avx512.o: ALL_CFLAGS += -O3 -mbmi -mavx512dq -mavx512vl -mavx512bw
+$(O)/obj/kmod/shared/filter/neon.o: ALL_CFLAGS += -O3
 
 $(CLI_OBJECTS): ALL_CFLAGS += $(HARDEN)
 

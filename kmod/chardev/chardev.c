@@ -42,6 +42,12 @@ static int run_key(struct bloom_request *request)
 	return bloom_chardev_key(request->net, request->op, &request->arg.key);
 }
 
+static int run_bind(struct bloom_request *request)
+{
+	WRITE_ONCE(request->file->bound_id, request->bloom->id);
+	return 0;
+}
+
 static int run_batch(struct bloom_request *request)
 {
 	return bloom_chardev_batch(request->bloom, request->op, &request->arg.batch);
@@ -135,6 +141,7 @@ static const struct bloom_command commands[BLOOM_COMMANDS] = {
 	BLOOM_COMMAND(TEST, .run = run_key, .op = BLOOM_OP_TEST, .unprivileged = true),
 	BLOOM_COMMAND(TEST_BATCH, .run = run_batch, ON_FILTER, .op = BLOOM_OP_TEST,
 		      .unprivileged = true),
+	BLOOM_COMMAND(BIND, .run = run_bind, ON_FILTER, .unprivileged = true),
 	BLOOM_COMMAND(CREATE, .run = run_create),
 	BLOOM_COMMAND(DESTROY, .run = run_destroy),
 	BLOOM_COMMAND(CLEAR, .run = run_clear, ON_FILTER),
@@ -190,10 +197,9 @@ static int run_command(const struct bloom_command *command, struct bloom_request
 	return ret;
 }
 
-static long device_ioctl(struct file *file, unsigned int number, unsigned long address)
+static noinline long table_ioctl(struct bloom_file *file, unsigned int number, void __user *user)
 {
 	const struct bloom_command *command = find_command(number);
-	void __user *user = (void __user *)address;
 	bool answers = _IOC_DIR(number) & _IOC_READ;
 	size_t size, user_size = _IOC_SIZE(number);
 	struct bloom_request request __uninitialized;
@@ -201,7 +207,8 @@ static long device_ioctl(struct file *file, unsigned int number, unsigned long a
 
 	if (!command)
 		return -ENOTTY;
-	request.net = file->private_data;
+	request.file = file;
+	request.net = file->net;
 	if (!command->unprivileged && !ns_capable(request.net->user_ns, CAP_NET_ADMIN))
 		return -EPERM;
 
@@ -220,15 +227,41 @@ static long device_ioctl(struct file *file, unsigned int number, unsigned long a
 	return -EFAULT;
 }
 
+/* The calls for a bound filter have no structure to copy, so they go around the table. */
+static long device_ioctl(struct file *file, unsigned int number, unsigned long address)
+{
+	struct bloom_file *opened = file->private_data;
+	void __user *user = (void __user *)address;
+
+	switch (number & ~IOCSIZE_MASK) {
+	case BLOOM_IOC_TEST_BOUND(0):
+		return bloom_chardev_test_bound(opened, user, _IOC_SIZE(number));
+	case BLOOM_IOC_ADD_BOUND(0):
+		if (!ns_capable(opened->net->user_ns, CAP_NET_ADMIN))
+			return -EPERM;
+		return bloom_chardev_add_bound(opened, user, _IOC_SIZE(number));
+	default:
+		return table_ioctl(opened, number, user);
+	}
+}
+
 static int device_open(struct inode *inode, struct file *file)
 {
-	file->private_data = get_net(current->nsproxy->net_ns);
+	struct bloom_file *opened = kzalloc(sizeof(*opened), GFP_KERNEL_ACCOUNT);
+
+	if (!opened)
+		return -ENOMEM;
+	opened->net = get_net(current->nsproxy->net_ns);
+	file->private_data = opened;
 	return nonseekable_open(inode, file);
 }
 
 static int device_release(struct inode *inode, struct file *file)
 {
-	put_net(file->private_data);
+	struct bloom_file *opened = file->private_data;
+
+	put_net(opened->net);
+	kfree(opened);
 	return 0;
 }
 

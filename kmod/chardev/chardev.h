@@ -33,13 +33,25 @@ union bloom_argument {
 };
 
 /**
+ * struct bloom_file - one opening of the device
+ * @net: the namespace in which it was opened
+ * @bound_id: the id of the filter that BLOOM_IOC_BIND chose, or zero. It holds no reference.
+ */
+struct bloom_file {
+	struct net *net;
+	unsigned long bound_id;
+};
+
+/**
  * struct bloom_request - one call of an ioctl
- * @net: the namespace in which the device was opened
+ * @file: the open file
+ * @net: the namespace of @file
  * @bloom: NULL, or a reference to the named handle, which is dropped after the call
  * @op: copied from the command
  * @arg: the kernel's copy of the caller's structure
  */
 struct bloom_request {
+	struct bloom_file *file;
 	struct net *net;
 	struct bloom *bloom;
 	enum bloom_key_op op;
@@ -67,7 +79,7 @@ struct bloom_command {
 };
 
 /* A table of commands has this many entries, and is indexed by the ioctl's number. */
-#define BLOOM_COMMANDS 32
+#define BLOOM_COMMANDS 48
 #define BLOOM_COMMAND(name, ...) \
 	[_IOC_NR(BLOOM_IOC_##name)] = { .number = BLOOM_IOC_##name, __VA_ARGS__ }
 
@@ -77,6 +89,8 @@ void bloom_chardev_exit(void);
 
 /* These fetch the keys from user space. */
 int bloom_chardev_key(struct net *net, enum bloom_key_op op, const struct bloom_ioc_key *arg);
+long bloom_chardev_test_bound(struct bloom_file *file, const void __user *key, u32 len);
+long bloom_chardev_add_bound(struct bloom_file *file, const void __user *key, u32 len);
 int bloom_chardev_batch(struct bloom *bloom, enum bloom_key_op op, struct bloom_ioc_batch *arg);
 int bloom_chardev_check(struct bloom *bloom, struct bloom_ioc_check *arg);
 

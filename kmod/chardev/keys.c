@@ -13,12 +13,12 @@
 #define SMALL_KEY	256
 #define CHUNK_KEYS	1024
 #define CHUNK_BYTES	SZ_64K		/* holds the longest key */
-#define PACKED_BYTES	SZ_16K		/* less will do, and kernels may zero it on each call */
+#define PACKED_BYTES	SZ_16K		/* is enough, and some kernels zero what they allocate */
 #define MAX_GAP		256		/* between keys that one copy fetches together */
 
 /*
- * Writers wait for a chunk's RCU read section, and spans may overlap, so the bytes to be hashed
- * need a limit of their own.
+ * A chunk is one RCU read section, which writers may be waiting for. Spans may overlap, so the
+ * size of the chunk does not bound the bytes to be hashed; this does.
  */
 #define HASHED_BYTES	(2 * CHUNK_BYTES)
 
@@ -33,33 +33,89 @@ struct chunk {
 	u32 key_bytes;
 };
 
-/* Only an add that may have to grow or wipe takes a reference, which all CPUs would fight over. */
-static int use_key(struct net *net, enum bloom_key_op op, const char *name, const u8 *key, u32 len)
+/*
+ * Tests, adds or removes one key in @bloom, which may be an error pointer. The caller has taken
+ * the RCU read lock, and this drops it. A reference to the handle would be contended between CPUs,
+ * so only an add that may sleep takes one.
+ */
+static __always_inline int use_key_and_unlock(struct bloom *bloom, enum bloom_key_op op,
+					      const u8 *key, u32 len)
+	__releases(RCU)
 {
-	struct bloom_body *body;
-	struct bloom *bloom;
+	struct bloom_body *body = IS_ERR(bloom) ? NULL : rcu_dereference(bloom->body);
 	int ret;
 
-	rcu_read_lock();
-	bloom = bloom_registry_find_rcu(net, name, &bloom_filter_ops);
-	body = IS_ERR(bloom) ? NULL : rcu_dereference(bloom->body);
-	if (unlikely(!body || body->damaged))
-		ret = PTR_ERR_OR_ZERO(bloom) ?: -EUCLEAN;
+	if (IS_ERR(bloom))
+		ret = PTR_ERR(bloom);
+	else if (unlikely(body->damaged))
+		ret = -EUCLEAN;
 	else if (op == BLOOM_OP_TEST)
 		ret = bloom_lookup_key(bloom, key, len);
 	else if (op == BLOOM_OP_REMOVE)
 		ret = bloom_remove(bloom, key, len);
-	else if (!bloom_filter_of(body)->staged)
-		ret = bloom_add(bloom, key, len, 0);
+	else if (!bloom_filter_add_may_sleep(bloom_filter_of(body)))
+		ret = bloom_filter_add(bloom_filter_of(body), key, len, 0);
 	else
 		ret = refcount_inc_not_zero(&bloom->refs) ? -EAGAIN : -ENOENT;
 	rcu_read_unlock();
-	if (likely(ret != -EAGAIN))
+	if (likely(op != BLOOM_OP_ADD || ret != -EAGAIN))
 		return ret;
 
 	ret = bloom_add(bloom, key, len, BLOOM_ADD_MAY_SLEEP);
 	bloom_handle_put(bloom);
 	return ret;
+}
+
+static int use_named(struct net *net, enum bloom_key_op op, const char *name, const u8 *key,
+		     u32 len)
+{
+	rcu_read_lock();
+	return use_key_and_unlock(bloom_registry_find_rcu(net, name, &bloom_filter_ops), op, key,
+				  len);
+}
+
+/* For a short key, copy_from_user() takes longer to check its arguments than to copy. */
+static __always_inline int fetch_words(u32 *to, const u32 __user *from, u32 count)
+{
+	u32 i;
+
+	if (!user_read_access_begin(from, count * sizeof(*from)))
+		return -EFAULT;
+	for (i = 0; i < count; i++)
+		unsafe_get_user(to[i], from + i, fault);
+	user_read_access_end();
+	return 0;
+fault:
+	user_read_access_end();
+	return -EFAULT;
+}
+
+static __always_inline int use_bound(struct bloom_file *file, enum bloom_key_op op,
+				     const void __user *user_key, u32 len)
+{
+	u32 key[BLOOM_MAX_BOUND_KEY / sizeof(u32)] __uninitialized;
+	struct bloom *bloom;
+
+	if (unlikely(len - 1 >= sizeof(key)))
+		return -EINVAL;
+	if (len <= BLOOM_INTEGER_LEN && len % sizeof(u32) == 0 ?
+	    fetch_words(key, user_key, len / sizeof(u32)) : copy_from_user(key, user_key, len))
+		return -EFAULT;
+
+	/* Only a filter can be bound, and a handle never changes its type. */
+	rcu_read_lock();
+	bloom = bloom_registry_find_id_rcu(file->net, READ_ONCE(file->bound_id));
+	return use_key_and_unlock(bloom ?: ERR_PTR(-ENOENT), op, (const u8 *)key, len);
+}
+
+long bloom_chardev_test_bound(struct bloom_file *file, const void __user *key, u32 len)
+{
+	return use_bound(file, BLOOM_OP_TEST, key, len);
+}
+
+long bloom_chardev_add_bound(struct bloom_file *file, const void __user *key, u32 len)
+{
+	return use_bound(file, BLOOM_OP_ADD, key, len);
 }
 
 int bloom_chardev_key(struct net *net, enum bloom_key_op op, const struct bloom_ioc_key *arg)
@@ -74,7 +130,7 @@ int bloom_chardev_key(struct net *net, enum bloom_key_op op, const struct bloom_
 	if (!key)
 		return -ENOMEM;
 	if (!copy_from_user(key, u64_to_user_ptr(arg->key), arg->len))
-		ret = use_key(net, op, arg->name, key, arg->len);
+		ret = use_named(net, op, arg->name, key, arg->len);
 	if (key != small)
 		kvfree(key);
 	return ret;
@@ -196,7 +252,7 @@ static int check_memory(u64 address, u64 size, bool write)
 static int check_batch(struct chunk *chunk, const struct bloom_ioc_batch *arg)
 {
 	u64 size = arg->spans ? arg->data_size : (u64)arg->count * arg->key_size;
-	int count = 0;
+	int count = 0, err;
 	u32 first;
 
 	for (first = 0; arg->spans && first < arg->count; first += count) {
@@ -204,8 +260,10 @@ static int check_batch(struct chunk *chunk, const struct bloom_ioc_batch *arg)
 		if (count < 0)
 			return count;
 	}
-	return check_memory(arg->data, size, false) ?:
-	       check_memory(arg->results, arg->results ? arg->count : 0, true);
+	err = check_memory(arg->data, size, false);
+	if (err)
+		return err;
+	return check_memory(arg->results, arg->results ? arg->count : 0, true);
 }
 
 static int run_chunk(struct bloom *bloom, enum bloom_key_op op, struct chunk *chunk,

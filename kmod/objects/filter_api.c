@@ -33,8 +33,10 @@ static struct bloom *private_handle(struct bloom_filter *filter)
 struct bloom *bloom_create(const struct bloom_params *params)
 {
 	struct bloom_charge charge = bloom_registry_charge(&init_net);
+	struct bloom_params preferred = *params;
 
-	return private_handle(bloom_filter_create(params, NULL, &charge));
+	preferred.hash = bloom_hash_preferred(params);
+	return private_handle(bloom_filter_create(&preferred, NULL, &charge));
 }
 EXPORT_SYMBOL_GPL(bloom_create);
 
@@ -114,7 +116,7 @@ int bloom_remove(struct bloom *bloom, const void *key, size_t len)
 		return -EINVAL;
 	rcu_read_lock();
 	filter = filter_rcu(bloom);
-	err = bloom_counting_remove(filter, bloom_hash(&filter->hasher, key, len));
+	err = bloom_filter_remove_hash(filter, bloom_hash(&filter->hasher, key, len));
 	rcu_read_unlock();
 	return err;
 }

@@ -5,8 +5,12 @@
 
 enum bloom_simd {
 	BLOOM_SIMD_NONE,
+#ifdef __x86_64__
 	BLOOM_SIMD_AVX2,
 	BLOOM_SIMD_AVX512,
+#else
+	BLOOM_SIMD_NEON,
+#endif
 };
 
 /* The widest vectors that the CPU has and the user allows. */

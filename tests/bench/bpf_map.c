@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * bpf_map kernel KEYS SIZE     hands a BPF Bloom map to the benchmark module
- * bpf_map syscall KEYS SIZE    times its system call beside our ioctls
+ * bpf_map kernel KEYS SIZE [tuned]     hands a BPF Bloom map to the benchmark module
+ * bpf_map syscall KEYS SIZE [tuned]    times its system call beside our ioctls
+ *
+ * The map has its default of five hashes. Tuned for speed, it has two, and enough bits for an error
+ * under 1%, which is two to three times our memory.
  */
 #include <bpf/bpf.h>
 #include <err.h>
@@ -59,7 +62,7 @@ static double time_ioctl(struct kbloom *filter, char *keys, size_t count, size_t
 	return (now() - start) / count;
 }
 
-static void time_calls(int map, size_t count, size_t size)
+static void time_calls(int map, size_t count, size_t size, bool tuned)
 {
 	struct bloom_params params = { .capacity = count, .error = KBLOOM_RATE(0.007) };
 	char *keys = malloc(count * size);
@@ -74,8 +77,9 @@ static void time_calls(int map, size_t count, size_t size)
 	for (step = 1; step <= BATCH; step *= BATCH) {
 		kbloom_clear("bench");
 		for (add = 1; add >= 0; add--)
-			printf("sample\tsyscall\t%s %s, keys of %zu B\t%.1f\t%.1f\tBPF map\tinstructions\n",
-			       step > 1 ? "batch" : "single", add ? "add" : "test", size,
+			printf("sample\tsyscall\t%s %s%s, keys of %zu B\t%.1f\t%.1f\tBPF map\tinstructions\n",
+			       step > 1 ? "batch" : "single", add ? "add" : "test",
+			       tuned ? " (tuned map)" : "", size,
 			       time_ioctl(filter, keys, count, size, add, step),
 			       time_map(map, keys, count, size, add));
 	}
@@ -86,18 +90,22 @@ static void time_calls(int map, size_t count, size_t size)
 
 int main(int argc, char **argv)
 {
-	int map;
+	bool tuned = argc == 5 && !strcmp(argv[4], "tuned");
+	struct bpf_map_create_opts options = { .sz = sizeof(options), .map_extra = tuned ? 2 : 5 };
+	int map, keys, size;
 
-	if (argc != 4)
-		errx(2, "usage: bpf_map kernel|syscall KEYS SIZE");
-	map = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, atoi(argv[3]), atoi(argv[2]),
-			     NULL);
+	if (argc != 4 + tuned)
+		errx(2, "usage: bpf_map kernel|syscall KEYS SIZE [tuned]");
+	keys = atoi(argv[2]);
+	size = atoi(argv[3]);
+	map = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, size, tuned ? 7 * keys : keys,
+			     &options);
 	if (map < 0)
 		err(1, "cannot create the map");
 	if (!strcmp(argv[1], "syscall"))
-		time_calls(map, atoi(argv[2]), atoi(argv[3]));
-	else if (dprintf(open("/sys/module/bloom_bench/parameters/run", O_WRONLY), "bpf %d", map) <
-		 0)
+		time_calls(map, keys, size, tuned);
+	else if (dprintf(open("/sys/module/bloom_bench/parameters/run", O_WRONLY), "bpf %d %d", map,
+			 keys) < 0)
 		err(1, "bloom_bench");
 	return 0;
 }

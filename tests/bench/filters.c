@@ -7,6 +7,7 @@
 #include <linux/bpf.h>
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/sort.h>
 #include <linux/vmalloc.h>
 
 #include "../model/random.h"
@@ -16,6 +17,8 @@
 #define PASS_KEYS	1000000U	/* at least, in a timed pass */
 #define ABSENT		(1U << 31)
 #define BATCH		256
+#define MOST_KEYS	10000000
+#define DEFAULT_HASHES	5		/* of the BPF map */
 
 enum task { TEST, ADD, TEST_BATCH, BUILD };
 
@@ -27,6 +30,7 @@ struct contest {
 	u32 hash;
 	u8 *slice;
 	u64 hits;
+	u32 *costs;
 };
 
 static noinline void run_bpf(struct contest *c, enum task op, u32 count)
@@ -75,11 +79,19 @@ static noinline void run_bloom(struct contest *c, enum task op, u32 count)
 
 typedef void runner(struct contest *c, enum task op, u32 count);
 
-/* Returns the nanoseconds spent on @count keys from number @first. */
+static int compare_costs(const void *a, const void *b)
+{
+	return (*(const u32 *)a > *(const u32 *)b) - (*(const u32 *)a < *(const u32 *)b);
+}
+
+/*
+ * Returns the picoseconds a key for @count keys from number @first. It takes the median slice,
+ * which the host has not interrupted.
+ */
 static u64 sweep(struct contest *c, runner *run, enum task op, u32 first, u32 count)
 {
-	u64 spent = 0, start;
-	u32 done, n, i;
+	u32 slices = 0, done, n, i;
+	u64 start;
 
 	for (done = 0; done < count; done += n) {
 		n = min_t(u32, count - done, SLICE);
@@ -87,10 +99,11 @@ static u64 sweep(struct contest *c, runner *run, enum task op, u32 first, u32 co
 			fill_key(c->slice + i * c->size, c->size, first + done + i);
 		start = ktime_get_ns();
 		run(c, op, n);
-		spent += ktime_get_ns() - start;
+		c->costs[slices++] = div_u64((ktime_get_ns() - start) * 1000, n);
 		cond_resched();
 	}
-	return spent;
+	sort(c->costs, slices, sizeof(*c->costs), compare_costs, NULL);
+	return c->costs[slices / 2];
 }
 
 /* Picoseconds a key. Our adds always start from an empty filter; the map's cost the same in any. */
@@ -106,9 +119,9 @@ static u64 timed(struct contest *c, runner *run, enum task op, u32 first)
 			/* Has the host map the new pages, which real kernels need not do. */
 			sweep(c, run, TEST_BATCH, ABSENT, c->keys / 100);
 		}
-		spent += sweep(c, run, op, first ? first + done : 0, count);
+		spent += sweep(c, run, op, first ? first + done : 0, count) * count;
 	}
-	return div_u64(spent * 1000, done);
+	return div_u64(spent, done);
 }
 
 static u64 false_positives(struct contest *c, runner *run)
@@ -137,8 +150,8 @@ static int match_error(struct contest *c)
 			break;
 		bloom_put(c->bloom);
 	}
-	pr_info("sample\terror\t%s, %u keys of %u B\t%llu\t%llu\tBPF map\tppm\n",
-		c->hash ? "xxh64" : "jhash", c->keys, c->size,
+	pr_info("sample\terror\t%s, %llu hashes, %u keys of %u B\t%llu\t%llu\tBPF map\tppm\n",
+		c->hash ? "xxh64" : "jhash", c->map->map_extra, c->keys, c->size,
 		ours * 1000000 / PASS_KEYS, theirs * 1000000 / PASS_KEYS);
 	return 0;
 }
@@ -147,7 +160,7 @@ static const char *hash_note(const struct contest *contest)
 {
 	if (contest->hash == BLOOM_HASH_XXH64)
 		return " (xxh64)";
-	return "";
+	return contest->map->map_extra == DEFAULT_HASHES ? "" : " (tuned map)";
 }
 
 static int against_bpf(struct contest *c)
@@ -165,12 +178,12 @@ static int against_bpf(struct contest *c)
 		{ "bulk build", BUILD, 0 },
 	};
 	int err = match_error(c), rounds = BENCH_ROUNDS - 2 * (c->keys > PASS_KEYS), i, round;
-	char title[64];
+	char title[80];
 	u64 ours;
 
 	if (err)
 		return err;
-	for (i = 0; i < ARRAY_SIZE(cases) && (!c->hash || cases[i].op <= ADD); i++) {
+	for (i = 0; i < ARRAY_SIZE(cases) && (!*hash_note(c) || cases[i].op <= ADD); i++) {
 		snprintf(title, sizeof(title), "%s%s, %u keys of %u B", cases[i].name,
 			 hash_note(c), c->keys, c->size);
 		for (round = 0; round < rounds; round++) {
@@ -183,7 +196,7 @@ static int against_bpf(struct contest *c)
 	return 0;
 }
 
-/* An expiring filter gets a fifth of its keys in each generation. The first die in 3 seconds. */
+/* An expiring filter gets every fifth key in each generation. The first die in 3 seconds. */
 static struct bloom *filled(struct contest *c, u32 kind)
 {
 	struct bloom_params params = {
@@ -191,13 +204,15 @@ static struct bloom *filled(struct contest *c, u32 kind)
 		.capacity = kind == BLOOM_KIND_GROWING ? c->keys / 1000 : c->keys,
 		.expire = kind == BLOOM_KIND_EXPIRING ? 12 : 0,
 	};
+	unsigned long opened = jiffies;
 	u32 fifth;
 
 	c->bloom = bloom_create(&params);
 	for (fifth = 0; fifth < 5 && !IS_ERR(c->bloom); fifth++) {
-		if (params.expire && fifth)
-			msleep(3001);
-		for (u32 id = fifth * (c->keys / 5); id < (fifth + 1) * (c->keys / 5); id++) {
+		while (params.expire && fifth && time_before(jiffies, opened + 3 * HZ + 2))
+			msleep(20);
+		opened = jiffies;
+		for (u32 id = fifth; id < c->keys; id += 5) {
 			fill_key(c->slice, c->size, id);
 			bloom_add(c->bloom, c->slice, c->size, BLOOM_ADD_MAY_SLEEP);
 		}
@@ -235,26 +250,26 @@ static int against_fixed(struct contest *c, u32 kind)
 
 static int run_experiment(const char *text, const struct kernel_param *param)
 {
-	struct contest c = { .slice = vmalloc(SLICE * 64) };
+	static u32 costs[MOST_KEYS / SLICE + 1];
+	struct contest c = { .slice = vmalloc(SLICE * 64), .costs = costs };
 	int err = -EINVAL;
 	u32 number;
 
 	if (!c.slice)
 		return -ENOMEM;
-	if (sscanf(text, "bpf %u", &number) == 1) {
+	if (sscanf(text, "bpf %u %u", &number, &c.keys) == 2 && c.keys <= MOST_KEYS) {
 		c.map = bpf_map_get(number);
 		err = PTR_ERR_OR_ZERO(c.map);
 		if (!err) {
-			c.keys = c.map->max_entries;
 			c.size = c.map->value_size;
 			err = c.size <= 64 ? against_bpf(&c) : -EINVAL;
 			c.hash = BLOOM_HASH_XXH64;
-			if (!err && c.size == 64)
+			if (!err && c.size == 64 && c.map->map_extra == DEFAULT_HASHES)
 				err = against_bpf(&c);
 			bpf_map_put(c.map);
 		}
 	} else if (sscanf(text, "kind %u %u", &number, &c.keys) == 2 &&
-		   number <= BLOOM_KIND_EXPIRING) {
+		   number <= BLOOM_KIND_EXPIRING && c.keys <= MOST_KEYS) {
 		c.size = 16;
 		err = against_fixed(&c, number);
 	}

@@ -81,6 +81,61 @@ TEST(bad_requests)
 	CHECK_EQ(KEY(ADD, "f", "k"), 0);
 }
 
+TEST(bound_calls_agree_with_calls_by_name)
+{
+	u8 key[BLOOM_MAX_BOUND_KEY + 1];
+	int absent;
+
+	start(test);
+	CHECK_EQ(call(BLOOM_IOC_TEST_BOUND(1), "k"), -ENOENT);
+	CHECK_EQ(CALL(BIND, bloom_ioc_name, "missing"), -ENOENT);
+	CHECK_EQ(load_list("list", "example.com"), 0);
+	CHECK_EQ(CALL(BIND, bloom_ioc_name, "list"), -EPROTOTYPE);
+	CHECK_EQ(CALL(BIND, bloom_ioc_name, "f"), 0);
+	CHECK_EQ(call(BLOOM_IOC_ADD_BOUND(0), key), -EINVAL);
+	CHECK_EQ(call(BLOOM_IOC_ADD_BOUND(sizeof(key)), key), -EINVAL);
+	CHECK_EQ(call(BLOOM_IOC_ADD_BOUND(4), (void *)BAD_POINTER), -EFAULT);
+	CHECK_EQ(call(BLOOM_IOC_ADD_BOUND(5), (void *)BAD_POINTER), -EFAULT);
+
+	for (u32 len = 1; len < sizeof(key); len++) {
+		fill_key(key, len, len);
+		absent = !CALL(TEST, bloom_ioc_key, "f", (uintptr_t)key, len);
+		CHECK_EQ(call(BLOOM_IOC_TEST_BOUND(len), key), !absent);
+		CHECK_EQ(call(BLOOM_IOC_ADD_BOUND(len), key), absent);
+		CHECK_EQ(CALL(TEST, bloom_ioc_key, "f", (uintptr_t)key, len), 1);
+	}
+
+	CHECK_EQ(seteuid(NOBODY), 0);
+	absent = call(BLOOM_IOC_ADD_BOUND(1), "k");
+	CHECK_EQ(seteuid(0), 0);
+	CHECK_EQ(absent, -EPERM);
+
+	CHECK_EQ(CALL(DESTROY, bloom_ioc_name, "f"), 0);
+	CHECK_EQ(CREATE("f"), 0);
+	CHECK_EQ(call(BLOOM_IOC_TEST_BOUND(1), "k"), -ENOENT);
+}
+
+TEST(a_library_handle_follows_its_name_to_a_new_filter)
+{
+	struct kbloom *writer, *reader;
+
+	start(test);
+	CHECK_EQ(kbloom_open(&writer, "f", KBLOOM_WRITE), 0);
+	CHECK_EQ(kbloom_open(&reader, "f", KBLOOM_READ), 0);
+	for (int round = 0; round < 2; round++) {
+		CHECK_EQ(kbloom_test(reader, "a", 1), 0);
+		CHECK_EQ(kbloom_add(reader, "a", 1), -EBADF);
+		CHECK_EQ(kbloom_add(writer, "a", 1), 1);
+		CHECK_EQ(kbloom_add(writer, "b", 1), 1);
+		CHECK_EQ(kbloom_test(reader, "b", 1), 1);
+		CHECK_EQ(kbloom_destroy("f"), 0);
+		CHECK_EQ(kbloom_test(reader, "b", 1), -ENOENT);
+		CHECK_EQ(kbloom_create("f", &(struct bloom_params){}), 0);
+	}
+	kbloom_close(reader);
+	kbloom_close(writer);
+}
+
 static int add_batch(struct bloom_ioc_batch batch)
 {
 	return call(BLOOM_IOC_ADD_BATCH, &batch);
@@ -290,6 +345,8 @@ TEST(changes_need_the_capability_over_the_descriptors_namespace)
 SUITE("ioctl",
 	CASE(bad_creations),
 	CASE(bad_requests),
+	CASE(bound_calls_agree_with_calls_by_name),
+	CASE(a_library_handle_follows_its_name_to_a_new_filter),
 	CASE(a_fault_late_in_a_batch_changes_nothing),
 	CASE(scattered_spans_agree_with_user_space),
 	CASE(packed_keys_of_any_size_cross_chunks_whole),

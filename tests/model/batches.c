@@ -8,12 +8,12 @@ static const u32 seed[BLOOM_SEED_WORDS] = { 0x03020100, 0x07060504, 0x0b0a0908, 
 
 static u64 digest(u32 type)
 {
-	struct bloom_hasher hasher = { .type = type };
+	struct bloom_hasher hasher;
 	u64 sum = 0;
 	u8 key[300];
 	size_t len;
 
-	memcpy(hasher.seed, seed, sizeof(seed));
+	bloom_hasher_init(&hasher, type, seed);
 	fill_key(key, sizeof(key), 1);
 	for (len = 1; len < sizeof(key) - 8; len++)
 		sum = sum * 31 + bloom_hash(&hasher, key + len % 8, len);
@@ -26,6 +26,31 @@ TEST(hashes_never_change)
 	CHECK_EQ(digest(BLOOM_HASH_JHASH), -7218696808696425510LL);
 	CHECK_EQ(digest(BLOOM_HASH_SIPHASH), -9183933579237570809LL);
 	CHECK_EQ(digest(BLOOM_HASH_XXH64), -4687655272817481400LL);
+	CHECK_EQ(digest(BLOOM_HASH_JHASH_INTEGER), 3876695013822519395LL);
+}
+
+/* Zeroes at the end, and top bits that cancel, collide in simpler hashes under every seed. */
+TEST(chosen_short_keys_do_not_collide)
+{
+	u64 hashes[BLOOM_INTEGER_LEN + 15];
+	struct bloom_hasher hasher;
+	u8 key[BLOOM_INTEGER_LEN];
+	u32 words[BLOOM_SEED_WORDS] = {}, count, i, j;
+
+	for (; words[0] < 100; words[0]++) {
+		CHECK_EQ(bloom_hasher_init(&hasher, BLOOM_HASH_JHASH_INTEGER, words), 0);
+		memset(key, 0, sizeof(key));
+		for (count = 0; count < BLOOM_INTEGER_LEN; count++)
+			hashes[count] = bloom_hash(&hasher, key, count + 1);
+		for (i = 1; i < 16; i++) {
+			for (j = 0; j < 4; j++)
+				key[4 * j + 3] = (i >> j & 1) << 7;
+			hashes[count++] = bloom_hash(&hasher, key, sizeof(key));
+		}
+		for (i = 0; i < count; i++)
+			for (j = 0; j < i; j++)
+				CHECK(hashes[i] != hashes[j]);
+	}
 }
 
 TEST(length_cannot_be_cancelled)
@@ -43,9 +68,11 @@ static struct bloom_keys make_keys(test_context *test, size_t size, u32 first)
 
 	CHECK(size || spans);
 	for (i = 0; i < KEYS; i++) {
+		/* A hundred keys at a time are all short, or of any length. */
 		if (spans)
-			spans[i] =
-				(struct bloom_span){ keys.data_size, 1 + scatter(first + i) % 90 };
+			spans[i] = (struct bloom_span){
+				keys.data_size, 1 + scatter(first + i) % (i / 100 % 2 ? 16 : 90)
+			};
 		keys.data_size += size ?: spans[i].len;
 	}
 	data = bloom_zalloc(keys.data_size);
@@ -90,8 +117,8 @@ static void compare_adds(test_context *test, struct bloom_filter *batched,
 static void compare(test_context *test, struct bloom_params params, size_t size, unsigned int flags)
 {
 	struct bloom_keys added = make_keys(test, size, 0), asked = make_keys(test, size, KEYS / 2);
-	struct bloom_filter *batched = make_filter(test, params, size);
-	struct bloom_filter *single = make_filter(test, params, size);
+	struct bloom_filter *batched = make_exact_filter(test, params, size);
+	struct bloom_filter *single = make_exact_filter(test, params, size);
 	struct bloom_results results = { .each = bloom_zalloc(KEYS) };
 	size_t ones = 0, i;
 
@@ -100,7 +127,7 @@ static void compare(test_context *test, struct bloom_params params, size_t size,
 	bloom_batch_test(batched, &asked, &results);
 	for (i = 0; i < KEYS; ones += results.each[i++])
 		CHECK_EQ(results.each[i],
-			 bloom_filter_test_stages(single, hash_at(single, &asked, i)));
+			 bloom_filter_test_hash(single, hash_at(single, &asked, i)));
 	CHECK_EQ(results.ones, ones);
 	CHECK(params.expire || same_image(test, &batched->body, &single->body));
 
@@ -125,16 +152,26 @@ TEST(batches_match_single_calls_at_every_vector_width)
 		{ .kind = BLOOM_KIND_COUNTING, .capacity = KEYS },
 		{ .kind = BLOOM_KIND_EXPIRING, .capacity = KEYS, .expire = 1000 },
 		{ .kind = BLOOM_KIND_GROWING, .capacity = 20 },
+		{ .capacity = 600000 },
+		{ .kind = BLOOM_KIND_EXPIRING,
+		  .capacity = 60000,
+		  .expire = 1000,
+		  .error = PERCENT / 9 },
 	};
 	const enum bloom_simd widest = bloom_simd_level;
+	struct bloom_params params;
 	enum bloom_simd level;
 	u32 i;
 
 	for (level = BLOOM_SIMD_NONE; level <= widest; level++) {
 		bloom_simd_level = level;
-		for (i = 0; i < SCALED(44, 330); i++)
-			compare(test, variety[i % ARRAY_SIZE(variety)], i % 2 ? 0 : i / 2 % 41 + 1,
+		for (i = 0; i < SCALED(52, 500); i++) {
+			params = variety[i % ARRAY_SIZE(variety)];
+			if (i % 5)
+				params.hash = bloom_hash_preferred(&params);
+			compare(test, params, i % 2 ? 0 : i / 2 % 41 + 1,
 				BLOOM_ADD_MAY_SLEEP | (i % 3 ? BLOOM_ADD_EXCLUSIVE : 0));
+		}
 	}
 }
 
@@ -158,6 +195,7 @@ TEST(invalid_batches_are_recognised)
 
 SUITE("batches",
 	CASE(hashes_never_change),
+	CASE(chosen_short_keys_do_not_collide),
 	CASE(length_cannot_be_cancelled),
 	CASE(batches_match_single_calls_at_every_vector_width),
 	CASE(invalid_batches_are_recognised));

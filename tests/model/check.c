@@ -48,7 +48,7 @@ bool within_rate(u64 seen, u64 trials, u64 rate)
 	return seen <= mean + 4 * int_sqrt64(mean) + 4;
 }
 
-struct bloom_filter *make_filter(test_context *test, struct bloom_params params, u64 seed)
+struct bloom_filter *make_exact_filter(test_context *test, struct bloom_params params, u64 seed)
 {
 	struct bloom_filter *filter;
 	u32 words[BLOOM_SEED_WORDS], i;
@@ -58,6 +58,12 @@ struct bloom_filter *make_filter(test_context *test, struct bloom_params params,
 	filter = bloom_filter_create(&params, words, CHARGE);
 	CHECK(!IS_ERR(filter));
 	return filter;
+}
+
+struct bloom_filter *make_filter(test_context *test, struct bloom_params params, u64 seed)
+{
+	params.hash = bloom_hash_preferred(&params);
+	return make_exact_filter(test, params, seed);
 }
 
 struct bloom_info describe(test_context *test, struct bloom_body *body)

@@ -95,7 +95,9 @@ u64 false_positives(const struct bloom_filter *filter, u32 count);
 /* Whether @seen events in @trials are compatible with a chance of @rate at most. */
 bool within_rate(u64 seen, u64 trials, u64 rate);
 
+/* The first picks the hash as the library does; the second takes params.hash as an image does. */
 struct bloom_filter *make_filter(test_context *test, struct bloom_params params, u64 seed);
+struct bloom_filter *make_exact_filter(test_context *test, struct bloom_params params, u64 seed);
 struct bloom_info describe(test_context *test, struct bloom_body *body);
 
 struct test_image {

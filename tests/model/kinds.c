@@ -26,9 +26,10 @@ static void random_step(test_context *test, struct bloom_filter *filter, u16 *co
 		CHECK_EQ(add_id(filter, id), !seemed);
 		counts[id]++;
 	} else if (op == 1 && !filter->counters) {
-		CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, id)), -EOPNOTSUPP);
+		CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, id)), -EOPNOTSUPP);
 	} else if (op == 1 && (counts[id] || !seemed)) {
-		CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, id)), seemed ? 0 : -ENOKEY);
+		CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, id)),
+			 seemed ? 0 : -ENOKEY);
 		counts[id] -= seemed;
 	}
 }
@@ -108,10 +109,10 @@ TEST(removes_undo_adds_exactly)
 	for (id = 0; id < 1000; id++)
 		CHECK(add_id(filter, id) >= 0 && (id % 2 || add_id(half, id) >= 0));
 	for (id = 1; id < 1000; id += 2)
-		CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, id)), 0);
+		CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, id)), 0);
 	for (id = 1000; id < 3000; id++)
 		if (!test_id(filter, id))
-			CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, id)), -ENOKEY);
+			CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, id)), -ENOKEY);
 	CHECK(same_image(test, &filter->body, &half->body));
 	CHECK_EQ(bloom_tally_sum(&filter->stages[0].used), bloom_tally_sum(&half->stages[0].used));
 	bloom_filter_free(half);
@@ -127,7 +128,7 @@ TEST(full_counters_stick)
 	for (i = 0; i < 48; i++)
 		CHECK_EQ(add_id(filter, 7), !i);
 	for (i = 0; i < 100; i++)
-		CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, 7)), 0);
+		CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, 7)), 0);
 	CHECK(test_id(filter, 7));
 	bloom_filter_free(filter);
 }
@@ -263,7 +264,7 @@ TEST(a_union_adds_counters)
 
 	CHECK_EQ(bloom_filter_merge(filter, other, BLOOM_UNION), 0);
 	for (id = 0; id < 1000; id++)
-		CHECK_EQ(bloom_counting_remove(filter, hash_id(filter, id)), 0);
+		CHECK_EQ(bloom_filter_remove_hash(filter, hash_id(filter, id)), 0);
 	CHECK(same_image(test, &filter->body, &other->body));
 
 	for (id = 0; id < 16; id++)

@@ -9,19 +9,30 @@
 /* A smaller stage stays in the cache, where prefetching only costs time. */
 #define PREFETCH_LINES	(512 * 1024 / 64)
 
-/* The keys of a batch, or their hashes, and the two blocks in flight. */
+/**
+ * struct pipeline - a batch on its way through a filter
+ * @filter: the filter
+ * @keys: the keys, unless @hashed has their hashes
+ * @hashed: NULL, or the hashes of all keys
+ * @count: the number of keys
+ * @writing: whether every probe of a key is needed, rather than mostly the first
+ * @vectors_prefetch: whether the vector code that probes a block also prefetches the next
+ * @blocks: the hashes of the two blocks in flight
+ */
 struct pipeline {
 	const struct bloom_filter *filter;
 	const struct bloom_keys *keys;
 	const u64 *hashed;
 	size_t count;
 	bool writing;
+	bool vectors_prefetch;
 	u64 blocks[2][BLOOM_BLOCK];
 };
 
 bool bloom_keys_valid(const struct bloom_keys *keys)
 {
-	u64 farthest = 0;
+	/* No span reaches 2^33. What is left of the buffer after a span must not be negative. */
+	u64 size = min_t(u64, keys->data_size, 1ULL << 33), left = 0;
 	u32 lengths = 0;
 	size_t i;
 
@@ -29,11 +40,12 @@ bool bloom_keys_valid(const struct bloom_keys *keys)
 		return bloom_key_len_valid(keys->key_size) &&
 		       keys->count <= keys->data_size / keys->key_size;
 
+#pragma GCC unroll 4
 	for (i = 0; i < keys->count; i++) {
 		lengths |= keys->spans[i].len | (keys->spans[i].len - 1);
-		farthest = max_t(u64, farthest, (u64)keys->spans[i].offset + keys->spans[i].len);
+		left |= size - keys->spans[i].offset - keys->spans[i].len;
 	}
-	return !keys->key_size && lengths <= BLOOM_MAX_KEY && farthest <= keys->data_size;
+	return !keys->key_size && lengths <= BLOOM_MAX_KEY && (s64)left >= 0;
 }
 
 static size_t hash_vectors(const struct bloom_hasher *hasher, const struct bloom_keys *keys,
@@ -41,14 +53,12 @@ static size_t hash_vectors(const struct bloom_hasher *hasher, const struct bloom
 {
 	enum bloom_simd simd;
 
-	if (hasher->type != BLOOM_HASH_JHASH || count < 16)
+	if (!bloom_hasher_has_jhash(hasher) || count < 16)
 		return 0;
 	simd = bloom_simd_begin();
 	if (!simd)
 		return 0;
-	count = simd == BLOOM_SIMD_AVX512 ?
-		bloom_avx512_hash(hasher->seed, keys, first, count, hashes) :
-		bloom_avx2_hash(hasher->seed, keys, first, count, hashes);
+	count = bloom_simd_call(simd, hash, hasher, keys, first, count, hashes);
 	bloom_simd_end();
 	return count;
 }
@@ -68,31 +78,29 @@ void bloom_hash_keys(const struct bloom_hasher *hasher, const struct bloom_keys 
 	}
 }
 
-/* Returns false if the caller has to find the spots one by one. */
-static bool find_spots(const struct bloom_shape *shape, const u64 *hashes, size_t count,
-		       struct bloom_spots *spots)
+/* As bloom_simd_begin(), if vectors can probe @count keys in @stage. */
+static __always_inline enum bloom_simd begin_probing(const struct bloom_stage *stage, size_t count)
 {
-	enum bloom_simd simd;
-
-	if (count < BLOOM_BLOCK || !shape->word_bits)
-		return false;
-	simd = bloom_simd_begin();
-	if (!simd)
-		return false;
-	if (simd == BLOOM_SIMD_AVX512)
-		bloom_avx512_spots(shape, hashes, spots);
-	else
-		bloom_avx2_spots(shape, hashes, spots);
-	bloom_simd_end();
-	return true;
+	return count == BLOOM_BLOCK && stage->shape.word_bits ? bloom_simd_begin() :
+								BLOOM_SIMD_NONE;
 }
 
-static __always_inline struct bloom_spot spot_at(const struct bloom_spots *spots, size_t i)
+static bool worth_prefetching(const struct bloom_stage *stage)
 {
-	return (struct bloom_spot){
-		{ spots->word[0][i], spots->word[1][i] },
-		{ spots->mask[0][i], spots->mask[1][i] },
-	};
+	return (u64)stage->shape.lines * stage->stride >= PREFETCH_LINES;
+}
+
+/* Prefetches one probe for all the stages that are interleaved with @first. */
+static void prefetch_interleaved(const struct bloom_stage *first, u64 hash, unsigned int probe)
+{
+	struct bloom_spot spot = bloom_stage_spot(first, hash, probe, first->stride);
+	unsigned int half;
+
+	for (half = 0; half < 2; half++) {
+		__builtin_prefetch(first->words + spot.word[half]);
+		__builtin_prefetch(first->words + spot.word[half] + first->stride - 1);
+	}
+	asm volatile("");	/* as in bloom_prefetch() */
 }
 
 static void prefetch_stage(const struct bloom_stage *stage, const u64 *hashes, size_t count,
@@ -102,8 +110,14 @@ static void prefetch_stage(const struct bloom_stage *stage, const u64 *hashes, s
 	u32 lines = stage->shape.lines;
 	size_t i;
 
-	if (lines < PREFETCH_LINES)
+	if (!worth_prefetching(stage))
 		return;
+	if (stage->stride > 1) {
+		while (probes--)
+			for (i = 0; i < count; i++)
+				prefetch_interleaved(stage, hashes[i], probes);
+		return;
+	}
 	for (i = 0; i < count; i++)
 		bloom_prefetch(words, lines, hashes[i], 0);
 	while (--probes)
@@ -121,52 +135,76 @@ static const u64 *block_hashes(const struct pipeline *pipe, size_t first)
 	return pipe->hashed ? pipe->hashed + first : pipe->blocks[first / BLOOM_BLOCK % 2];
 }
 
-static void prepare_block(struct pipeline *pipe, size_t first)
+static void prefetch_block(const struct pipeline *pipe, size_t first)
 {
 	const struct bloom_filter *filter = pipe->filter;
-	unsigned int live = filter->staged ? bloom_filter_live(filter) : 1;
-	size_t count = block_size(pipe, first);
+	unsigned int live = filter->stages[0].stride > 1 ? 1 : bloom_filter_live(filter);
 	const struct bloom_stage *stage;
 
-	if (!pipe->hashed)
-		bloom_hash_keys(&filter->hasher, pipe->keys, first, count,
-				pipe->blocks[first / BLOOM_BLOCK % 2]);
 	for (; live; live &= live - 1) {
 		stage = &filter->stages[__ffs64(live)];
-		prefetch_stage(stage, block_hashes(pipe, first), count,
+		prefetch_stage(stage, block_hashes(pipe, first), block_size(pipe, first),
 			       pipe->writing ? stage->shape.probes : 1);
 	}
 }
 
-/* Leaves the blocks uninitialised: a short batch would spend its time clearing them. */
+static __always_inline void prepare_block(struct pipeline *pipe, size_t first)
+{
+	size_t count = block_size(pipe, first);
+
+	if (!pipe->hashed)
+		bloom_hash_keys(&pipe->filter->hasher, pipe->keys, first, count,
+				pipe->blocks[first / BLOOM_BLOCK % 2]);
+	if (!pipe->vectors_prefetch || !first || count < BLOOM_BLOCK)
+		prefetch_block(pipe, first);
+}
+
+/* This leaves the blocks uninitialised, since a short batch would spend its time clearing them. */
 static void start(struct pipeline *pipe, const struct bloom_filter *filter,
-		  const struct bloom_keys *keys, const u64 *hashed, size_t count, bool writing)
+		  const struct bloom_keys *keys, const u64 *hashed, size_t count)
 {
 	pipe->filter = filter;
 	pipe->keys = keys;
 	pipe->hashed = hashed;
 	pipe->count = count;
-	pipe->writing = writing;
-	prepare_block(pipe, 0);
+	pipe->writing = true;
+	pipe->vectors_prefetch = false;
 }
 
 /* Returns the hashes of the block at @first, and gets the next one under way. */
-static const u64 *take_block(struct pipeline *pipe, size_t first)
+static __always_inline const u64 *take_block(struct pipeline *pipe, size_t first)
 {
+	if (!first)
+		prepare_block(pipe, 0);
 	if (pipe->count - first > BLOOM_BLOCK)
 		prepare_block(pipe, first + BLOOM_BLOCK);
 	return block_hashes(pipe, first);
 }
 
-static size_t count_true(const bool *flags, size_t count)
+/* After take_block(): the hashes that the vector code is to prefetch for, or NULL. */
+static __always_inline const u64 *block_ahead(const struct pipeline *pipe, size_t first)
 {
-	size_t ones = 0, i;
+	if (!pipe->vectors_prefetch || pipe->count - first < 2 * BLOOM_BLOCK ||
+	    !worth_prefetching(&pipe->filter->stages[0]))
+		return NULL;
+	return block_hashes(pipe, first + BLOOM_BLOCK);
+}
 
-	for (i = 0; i + 8 <= count; i += 8)
-		ones += get_unaligned_le64(flags + i) * 0x0101010101010101ULL >> 56;
-	for (; i < count; i++)
-		ones += flags[i];
-	return ones;
+/* @count is at most BLOOM_BLOCK, so the sums fit a byte. */
+static __always_inline size_t count_true(const bool *flags, size_t count)
+{
+	u64 sums = 0;
+	size_t i;
+
+	if (likely(count == BLOOM_BLOCK)) {
+#pragma GCC unroll 8
+		for (i = 0; i < BLOOM_BLOCK; i += 8)
+			sums += get_unaligned_le64(flags + i);
+		return sums * 0x0101010101010101ULL >> 56;
+	}
+	for (i = 0; i < count; i++)
+		sums += flags[i];
+	return sums;
 }
 
 /* Gives the further probes to the keys that passed the first. */
@@ -180,47 +218,41 @@ static void test_survivors(const struct bloom_stage *stage, const u64 *hashes, s
 		index[survivors] = i;
 		survivors += hits[i];
 	}
-	for (probe = 1; probe < stage->shape.probes; probe++)
+	for (probe = 1; probe < stage->shape.probes && stage->stride == 1; probe++)
 		for (i = 0; i < survivors; i++)
 			bloom_prefetch(stage->words, stage->shape.lines, hashes[index[i]], probe);
 	for (i = 0; i < survivors; i++)
 		hits[index[i]] = bloom_stage_test_rest(stage, hashes[index[i]]);
 }
 
-static noinline void test_stage(const struct bloom_stage *stage, const u64 *hashes,
-				size_t count, bool *hits)
+static void test_stage(const struct bloom_stage *stage, const u64 *hashes, size_t count,
+		       const u64 *ahead, bool *hits)
 {
-	const struct bloom_shape shape = stage->shape;
-	const u64 *words = stage->words;
-	struct bloom_spots spots __uninitialized;
+	enum bloom_simd simd = begin_probing(stage, count);
 	size_t i;
 
-	if (find_spots(&shape, hashes, count, &spots)) {
-#pragma GCC unroll 4
-		for (i = 0; i < BLOOM_BLOCK; i++)
-			hits[i] = bloom_spot_test(words, spot_at(&spots, i));
+	if (simd) {
+		bloom_simd_call(simd, test, stage, hashes, ahead, hits);
+		bloom_simd_end();
 	} else {
 		for (i = 0; i < count; i++)
-			hits[i] = bloom_spot_test(words, bloom_spot(&shape, hashes[i], 0));
+			hits[i] = bloom_spot_test(
+				stage->words, bloom_stage_spot(stage, hashes[i], 0, stage->stride));
 	}
-	if (shape.probes > 1)
+	if (stage->shape.probes > 1)
 		test_survivors(stage, hashes, count, hits);
 }
 
-static void test_block(const struct bloom_filter *filter, const u64 *hashes, size_t count,
-		       bool *hits)
+static noinline void test_live_stages(const struct bloom_filter *filter, const u64 *hashes,
+				      size_t count, bool *hits)
 {
 	bool stage_hits[BLOOM_BLOCK];
 	unsigned int live;
 	size_t i;
 
-	if (!filter->staged) {
-		test_stage(&filter->stages[0], hashes, count, hits);
-		return;
-	}
 	memset(hits, 0, count);
 	for (live = bloom_filter_live(filter); live; live &= live - 1) {
-		test_stage(&filter->stages[__ffs64(live)], hashes, count, stage_hits);
+		test_stage(&filter->stages[__ffs64(live)], hashes, count, NULL, stage_hits);
 		for (i = 0; i < count; i++)
 			hits[i] |= stage_hits[i];
 	}
@@ -229,47 +261,63 @@ static void test_block(const struct bloom_filter *filter, const u64 *hashes, siz
 void bloom_batch_test(const struct bloom_filter *filter, const struct bloom_keys *keys,
 		      struct bloom_results *results)
 {
+	const struct bloom_stage *stage = &filter->stages[0];
 	struct pipeline pipe __uninitialized;
 	bool scratch[BLOOM_BLOCK], *hits;
 	size_t first, count, ones = 0;
+	const u64 *hashes;
 
-	start(&pipe, filter, keys, NULL, keys->count, false);
+	start(&pipe, filter, keys, NULL, keys->count);
+	pipe.writing = false;
+	pipe.vectors_prefetch = bloom_simd_level && !filter->kind->live && stage->shape.word_bits;
 	for (first = 0; first < keys->count; first += count) {
 		count = block_size(&pipe, first);
+		hashes = take_block(&pipe, first);
 		hits = results->each ? results->each + first : scratch;
-		test_block(filter, take_block(&pipe, first), count, hits);
+		if (filter->kind->live)
+			test_live_stages(filter, hashes, count, hits);
+		else
+			test_stage(stage, hashes, count, block_ahead(&pipe, first), hits);
 		ones += count_true(hits, count);
 	}
 	results->done = keys->count;
 	results->ones = ones;
 }
 
-/* A whole block at once, if it is sure to fit and needs one probe a key. */
-static noinline bool add_block(struct bloom_filter *filter, const u64 *hashes, size_t count,
-			       unsigned int flags, bool *fresh)
+/* Adds a block beside other writers. This ends the vector section of @simd. */
+static __always_inline void add_block_atomically(struct bloom_stage *stage, enum bloom_simd simd,
+					  const u64 *hashes, bool *fresh)
 {
-	struct bloom_stage *stage = &filter->stages[0];
 	struct bloom_spots spots __uninitialized;
-	u64 *words = stage->words;
 	size_t i;
 
-	if (filter->params.kind != BLOOM_KIND_FIXED || stage->shape.probes > 1 ||
-	    bloom_tally_read(&stage->used) + count > stage->limit ||
-	    !find_spots(&stage->shape, hashes, count, &spots))
+	bloom_simd_call(simd, spots, stage, hashes, &spots);
+	bloom_simd_end();
+	for (i = 0; i < BLOOM_BLOCK; i++)
+		fresh[i] = bloom_stage_add_spot(stage, bloom_spots_at(&spots, i), false);
+}
+
+/* Adds a whole block at once. Returns false if the caller has to add the keys one by one. */
+static bool add_block(struct bloom_filter *filter, const u64 *hashes, size_t count,
+		      const u64 *ahead, unsigned int flags, bool *fresh)
+{
+	struct bloom_stage *stage = &filter->stages[0];
+	enum bloom_simd simd;
+
+	if (!bloom_filter_adds_plainly(filter) ||
+	    bloom_tally_read(&stage->used) + count > stage->limit)
+		return false;
+	simd = begin_probing(stage, count);
+	if (!simd)
 		return false;
 
-	if (!(flags & BLOOM_ADD_EXCLUSIVE)) {
-		for (i = 0; i < BLOOM_BLOCK; i++) {
-			fresh[i] = !bloom_spot_test(words, spot_at(&spots, i));
-			if (fresh[i])
-				bloom_stage_claim(stage, spot_at(&spots, i));
-		}
-		return true;
+	if (flags & BLOOM_ADD_EXCLUSIVE) {
+		bloom_simd_call(simd, set, stage, hashes, ahead, fresh);
+		bloom_simd_end();
+		bloom_tally_add(&stage->used, count_true(fresh, count));
+	} else {
+		add_block_atomically(stage, simd, hashes, fresh);
 	}
-#pragma GCC unroll 4
-	for (i = 0; i < BLOOM_BLOCK; i++)
-		fresh[i] = bloom_spot_set(words, spot_at(&spots, i));
-	bloom_tally_add(&stage->used, count_true(fresh, count));
 	return true;
 }
 
@@ -282,11 +330,15 @@ static int add_all(struct bloom_filter *filter, struct pipeline *pipe, unsigned 
 	int ret = 0;
 
 	results->ones = 0;
+	pipe->vectors_prefetch = bloom_simd_level && bloom_filter_adds_plainly(filter) &&
+				 flags & BLOOM_ADD_EXCLUSIVE;
 	for (first = 0; first < pipe->count && ret >= 0; first += i) {
 		count = block_size(pipe, first);
 		hashes = take_block(pipe, first);
 		fresh = results->each ? results->each + first : scratch;
-		i = add_block(filter, hashes, count, flags, fresh) ? count : 0;
+		i = 0;
+		if (add_block(filter, hashes, count, block_ahead(pipe, first), flags, fresh))
+			i = count;
 		for (; i < count; i++) {
 			ret = bloom_filter_add_hash(filter, hashes[i], flags);
 			if (ret < 0)
@@ -307,7 +359,7 @@ int bloom_batch_add(struct bloom_filter *filter, const struct bloom_keys *keys,
 {
 	struct pipeline pipe __uninitialized;
 
-	start(&pipe, filter, keys, NULL, keys->count, true);
+	start(&pipe, filter, keys, NULL, keys->count);
 	return add_all(filter, &pipe, flags, results, overfull);
 }
 
@@ -317,7 +369,7 @@ int bloom_batch_add_hashes(struct bloom_filter *filter, const u64 *hashes, size_
 	struct pipeline pipe __uninitialized;
 	size_t overfull = 0;
 
-	start(&pipe, filter, NULL, hashes, count, true);
+	start(&pipe, filter, NULL, hashes, count);
 	return add_all(filter, &pipe, flags, results, &overfull);
 }
 
@@ -326,14 +378,14 @@ int bloom_batch_remove(struct bloom_filter *filter, const struct bloom_keys *key
 {
 	struct pipeline pipe __uninitialized;
 	const u64 *hashes = NULL;
-	int err = filter->counters ? 0 : -EOPNOTSUPP;
+	int err = filter->kind->remove ? 0 : -EOPNOTSUPP;
 	size_t i;
 
-	start(&pipe, filter, keys, NULL, keys->count, true);
+	start(&pipe, filter, keys, NULL, keys->count);
 	for (i = 0; i < keys->count; i++) {
 		if (i % BLOOM_BLOCK == 0)
 			hashes = take_block(&pipe, i);
-		err = bloom_counting_remove(filter, hashes[i % BLOOM_BLOCK]);
+		err = bloom_filter_remove_hash(filter, hashes[i % BLOOM_BLOCK]);
 		if (err)
 			break;
 		if (results->each)

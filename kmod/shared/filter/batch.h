@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Many keys at once. Results are those of the single calls in the same order,
- * and the calling context is theirs too.
+ * Many keys at once. A batch gives the results of the single calls of filter.h in the same order,
+ * and has their calling context and locks. The keys must have passed bloom_keys_valid().
  */
 #ifndef BLOOM_FILTER_BATCH_H
 #define BLOOM_FILTER_BATCH_H
@@ -11,7 +11,7 @@
 /* Whether every key has a valid length and lies within the buffer. */
 bool bloom_keys_valid(const struct bloom_keys *keys);
 
-/* The same, after saying in @results that nothing is done yet. */
+/* The same, after resetting the counts in @results. */
 static inline bool bloom_batch_begin(const struct bloom_keys *keys, struct bloom_results *results)
 {
 	results->done = 0;

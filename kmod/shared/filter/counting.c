@@ -4,11 +4,13 @@
  * is set while its counter is not zero, so tests never read the counters.
  * Writers keep the two in step under the spinlock.
  *
- * Fullness is judged by the bits that are set. A count of keys would drift,
- * since a key may be a false positive when it comes and not when it goes.
+ * Whether the filter is full is judged by the number of set bits. A count of keys would drift,
+ * because a key may be a false positive when it is added and no longer when it is removed.
  */
 #include "filter.h"
+#include "sizing.h"
 
+/* A counter that reaches its highest value stays there, since its true count is then unknown. */
 #define COUNTER_STUCK 15U
 
 /* Changes the counters under @mask by @delta. Returns the word's new bits. */
@@ -28,7 +30,7 @@ static u64 count_word(u8 *counters, u64 bits, u64 mask, int delta)
 	return bits;
 }
 
-/* Returns the change in the number of set bits. */
+/* Stores @bits where tests see them. Returns the change in the number of set bits. */
 static int publish_word(u64 *word, u64 bits)
 {
 	int change = (int)hweight64(bits) - (int)hweight64(*word);
@@ -59,7 +61,7 @@ static int count_key(struct bloom_filter *filter, u64 hash, int delta)
 	return change;
 }
 
-int bloom_counting_add(struct bloom_filter *filter, u64 hash, unsigned int flags)
+static int counting_add(struct bloom_filter *filter, u64 hash, unsigned int flags)
 {
 	struct bloom_stage *stage = &filter->stages[0];
 	unsigned long irqs = bloom_resources_spin_lock(&filter->body.res);
@@ -72,13 +74,10 @@ int bloom_counting_add(struct bloom_filter *filter, u64 hash, unsigned int flags
 	return over && ret > 0 ? BLOOM_ADDED_OVERFULL : ret;
 }
 
-int bloom_counting_remove(struct bloom_filter *filter, u64 hash)
+static int counting_remove(struct bloom_filter *filter, u64 hash)
 {
 	unsigned long irqs;
 	bool present;
-
-	if (!filter->counters)
-		return -EOPNOTSUPP;
 
 	irqs = bloom_resources_spin_lock(&filter->body.res);
 	present = bloom_stage_test(&filter->stages[0], hash);
@@ -88,7 +87,7 @@ int bloom_counting_remove(struct bloom_filter *filter, u64 hash)
 	return present ? 0 : -ENOKEY;
 }
 
-/* Sixteen sums of counters at once, each stuck if it overflows. */
+/* Adds the sixteen counters in @a to those in @b. A sum that overflows becomes COUNTER_STUCK. */
 static u64 add_counters(u64 a, u64 b)
 {
 	const u64 top = 0x8888888888888888ULL;
@@ -98,7 +97,7 @@ static u64 add_counters(u64 a, u64 b)
 	return (low ^ ((a ^ b) & top)) | (carry >> 3) * COUNTER_STUCK;
 }
 
-/* One bit for each of sixteen counters that is not zero. */
+/* Turns sixteen counters into sixteen bits, each of which is set if its counter is not zero. */
 static u64 nonzero_counters(u64 x)
 {
 	x |= x >> 2;
@@ -133,7 +132,7 @@ void bloom_counting_absorb(struct bloom_filter *filter, const u8 *counters)
 	int change;
 
 	while (word < words) {
-		/* A few microseconds at a time, since interrupts are off. */
+		/* The lock turns interrupts off, so hold it for a few microseconds only. */
 		end = min_t(u64, word + 256, words);
 		irqs = bloom_resources_spin_lock(&filter->body.res);
 		for (change = 0; word < end; word++)
@@ -143,3 +142,25 @@ void bloom_counting_absorb(struct bloom_filter *filter, const u8 *counters)
 		bloom_yield();
 	}
 }
+
+static int counting_init(struct bloom_filter *filter)
+{
+	struct bloom_stage *stage = &filter->stages[0];
+	u8 *counters = bloom_resources_alloc(&filter->body.res, bloom_counter_bytes(&stage->shape));
+
+	if (IS_ERR(counters))
+		return PTR_ERR(counters);
+	filter->counters = counters;
+	if (filter->params.capacity)
+		stage->limit = bloom_shape_full_bits(&stage->shape, filter->params.capacity);
+	return 0;
+}
+
+const struct bloom_kind_ops bloom_counting_kind = {
+	.first_stages = 1,
+	.most_stages = 1,
+	.merges = 1 << BLOOM_UNION,
+	.init = counting_init,
+	.add = counting_add,
+	.remove = counting_remove,
+};

@@ -4,6 +4,18 @@
 #include "shared/base/image.h"
 #include "sizing.h"
 
+static const struct bloom_kind_ops * const bloom_kinds[] = {
+	[BLOOM_KIND_FIXED] = &bloom_fixed_kind,
+	[BLOOM_KIND_COUNTING] = &bloom_counting_kind,
+	[BLOOM_KIND_GROWING] = &bloom_growing_kind,
+	[BLOOM_KIND_EXPIRING] = &bloom_expiring_kind,
+};
+
+const struct bloom_kind_ops *bloom_kind_of(const struct bloom_params *params)
+{
+	return params->kind < ARRAY_SIZE(bloom_kinds) ? bloom_kinds[params->kind] : NULL;
+}
+
 static const char *complete_textbook(const struct bloom_params *params)
 {
 	if (!params->bits || !params->hashes)
@@ -38,9 +50,9 @@ const char *bloom_params_complete(struct bloom_params *params)
 {
 	const char *fault;
 
-	if (params->kind > BLOOM_KIND_EXPIRING)
+	if (!bloom_kind_of(params))
 		return "unknown kind of filter";
-	if (params->hash > BLOOM_HASH_XXH64)
+	if (params->hash > BLOOM_HASH_JHASH_INTEGER)
 		return "unknown hash";
 	if ((params->kind == BLOOM_KIND_EXPIRING) != !!params->expire)
 		return "an expiring filter, and no other, needs a time to expire";
@@ -60,7 +72,7 @@ const char *bloom_params_complete(struct bloom_params *params)
 
 static u64 stage_capacity(const struct bloom_params *params, unsigned int nr)
 {
-	unsigned int shift = params->kind == BLOOM_KIND_GROWING ? BLOOM_GROWTH_SHIFT * nr : 0;
+	unsigned int shift = bloom_kind_of(params)->growth_shift * nr;
 
 	if (params->capacity > BLOOM_MAX_CAPACITY >> shift)
 		return BLOOM_MAX_CAPACITY + 1;
@@ -70,63 +82,62 @@ static u64 stage_capacity(const struct bloom_params *params, unsigned int nr)
 int bloom_params_shape(const struct bloom_params *params, unsigned int nr,
 		       struct bloom_shape *shape)
 {
+	const struct bloom_kind_ops *kind = bloom_kind_of(params);
 	u64 error = bloom_frac_from_rate(params->error);
 
 	if (params->bits)
 		return bloom_shape_init(shape, params->bits, params->hashes, 0);
-
-	/* 1/4 + 3/16 + 9/64 + ... of the error stays below the whole. */
-	if (params->kind == BLOOM_KIND_GROWING)
-		error = bloom_frac_mul(error / 4, bloom_frac_pow(BLOOM_ONE / 4 * 3, nr));
-
-	/*
-	 * Within capacity the live generations hold two windows' worth of keys
-	 * at most, and when they refuse keys, five: 2/3 and 5/3 of the error.
-	 */
-	if (params->kind == BLOOM_KIND_EXPIRING)
-		error = div64_u64(error, 3);
-
+	if (kind->stage_error)
+		error = kind->stage_error(error, nr);
 	return bloom_shape_for(shape, stage_capacity(params, nr), error);
 }
 
 unsigned int bloom_params_stages(const struct bloom_params *params)
 {
-	return params->kind == BLOOM_KIND_EXPIRING ? BLOOM_GENERATIONS : 1;
+	return bloom_kind_of(params)->first_stages;
 }
 
 int bloom_filter_append_stage(struct bloom_filter *filter, const struct bloom_shape *shape)
 {
-	unsigned int nr = filter->nr_stages;
+	unsigned int nr = filter->nr_stages, count = filter->kind->first_stages;
 	int err;
 
-	err = bloom_stage_init(&filter->stages[nr], &filter->body.res, shape,
-			       stage_capacity(&filter->params, nr));
+	err = bloom_stages_init(&filter->stages[nr], count, &filter->body.res, shape,
+				stage_capacity(&filter->params, nr));
 	if (!err)
-		smp_store_release(&filter->nr_stages, nr + 1);	/* for bloom_growing_add() */
+		smp_store_release(&filter->nr_stages, nr + count);	/* for growing.c */
 	return err;
-}
-
-static int add_counters(struct bloom_filter *filter)
-{
-	struct bloom_stage *stage = &filter->stages[0];
-	u8 *counters = bloom_resources_alloc(&filter->body.res, bloom_counter_bytes(&stage->shape));
-
-	if (IS_ERR(counters))
-		return PTR_ERR(counters);
-	filter->counters = counters;
-	if (filter->params.capacity)
-		stage->limit = bloom_shape_full_bits(&stage->shape, filter->params.capacity);
-	return 0;
 }
 
 static int filter_maintain(struct bloom_resources *res)
 {
 	struct bloom_filter *filter = container_of(res, struct bloom_filter, body.res);
 
-	if (filter->params.kind == BLOOM_KIND_GROWING)
-		return bloom_growing_maintain(filter);
-	bloom_expiring_maintain(filter, bloom_clock());
-	return 0;
+	return filter->kind->maintain(filter);
+}
+
+static int init_filter(struct bloom_filter *filter, const u32 *seed,
+		       const struct bloom_shape *shape)
+{
+	const struct bloom_kind_ops *kind = bloom_kind_of(&filter->params);
+	int err;
+
+	filter->kind = kind;
+	filter->max_stages = kind->most_stages;
+	err = bloom_hasher_init(&filter->hasher, filter->params.hash, seed);
+	if (err)
+		return err;
+
+	filter->plain = !kind->test && shape->probes == 1 && shape->word_bits;
+	if (filter->plain)
+		filter->inline_test_len = filter->hasher.integer_len;
+	if (bloom_filter_adds_plainly(filter))
+		filter->inline_add_len = filter->inline_test_len;
+
+	err = bloom_filter_append_stage(filter, shape);
+	if (err)
+		return err;
+	return kind->init ? kind->init(filter) : 0;
 }
 
 struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const u32 *seed,
@@ -134,7 +145,7 @@ struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const
 					struct bloom_charge *charge)
 {
 	struct bloom_filter *filter;
-	int err = 0;
+	int err;
 
 	if (params->max_bytes && bloom_shape_bytes(shape) > params->max_bytes)
 		return ERR_PTR(-E2BIG);
@@ -146,22 +157,7 @@ struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const
 	bloom_resources_init(&filter->body.res, charge);
 	bloom_resources_set_work(&filter->body.res, filter_maintain);
 	filter->params = *params;
-	filter->staged = params->kind == BLOOM_KIND_GROWING || params->kind == BLOOM_KIND_EXPIRING;
-	filter->plain = !filter->staged && shape->probes == 1 && shape->word_bits &&
-			params->hash == BLOOM_HASH_JHASH;
-	filter->max_stages = BLOOM_MAX_STAGES;
-	if (params->expire)
-		filter->day_offset = bloom_clock_of_day() - bloom_clock();
-	filter->hasher.type = params->hash;
-	if (seed)
-		memcpy(filter->hasher.seed, seed, sizeof(filter->hasher.seed));
-	else
-		err = bloom_random(filter->hasher.seed, sizeof(filter->hasher.seed));
-
-	while (!err && filter->nr_stages < bloom_params_stages(params))
-		err = bloom_filter_append_stage(filter, shape);
-	if (!err && params->kind == BLOOM_KIND_COUNTING)
-		err = add_counters(filter);
+	err = init_filter(filter, seed, shape);
 	if (err) {
 		bloom_filter_free(filter);
 		return ERR_PTR(err);
@@ -190,45 +186,25 @@ void bloom_filter_free(struct bloom_filter *filter)
 	bloom_resources_cancel_work(res);
 	if (filter->counters)
 		bloom_resources_free(res, filter->counters,
-				bloom_counter_bytes(&filter->stages[0].shape));
-	for (i = 0; i < filter->nr_stages; i++)
+				     bloom_counter_bytes(&filter->stages[0].shape));
+	for (i = 0; i < filter->nr_stages; i += filter->stages[i].stride)
 		bloom_stage_destroy(&filter->stages[i], res);
 	bloom_resources_destroy(res);
 	bloom_free(filter);
 }
 
-unsigned int bloom_filter_live(const struct bloom_filter *filter)
+static noinline bool test_by_hash(const struct bloom_filter *filter, const void *key, size_t len)
 {
-	if (filter->params.kind == BLOOM_KIND_EXPIRING)
-		return bloom_expiring_live(filter, bloom_clock_coarse());
-	/* Pairs with the release in growing.c. */
-	return (2U << smp_load_acquire(&filter->newest)) - 1;
-}
-
-bool bloom_filter_test_stages(const struct bloom_filter *filter, u64 hash)
-{
-	const struct bloom_stage *stage, *older;
-
-	if (filter->params.kind == BLOOM_KIND_EXPIRING)
-		return bloom_expiring_test(filter, hash, bloom_clock_coarse());
-
-	/* The newest stage has the most keys. Pairs with the release in growing.c. */
-	stage = &filter->stages[smp_load_acquire(&filter->newest)];
-	for (older = filter->stages; older < stage; older++)
-		bloom_prefetch(older->words, older->shape.lines, hash, 0);
-	while (!bloom_stage_test(stage, hash))
-		if (stage-- == filter->stages)
-			return false;
-	return true;
+	return bloom_filter_test_hash(filter, bloom_hash(&filter->hasher, key, len));
 }
 
 bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, size_t len)
 {
-	u64 hash = bloom_hash(&filter->hasher, key, len);
-
-	if (filter->staged)
-		return bloom_filter_test_stages(filter, hash);
-	return bloom_stage_test(&filter->stages[0], hash);
+	if (unlikely(!filter->plain || !bloom_hasher_has_jhash(&filter->hasher)))
+		return test_by_hash(filter, key, len);
+	return bloom_spot_test(
+		filter->stages[0].words,
+		bloom_filter_spot(filter, bloom_jhash(filter->hasher.seed, key, len)));
 }
 
 int bloom_filter_add_to(struct bloom_stage *stage, u64 hash, unsigned int flags)
@@ -237,23 +213,20 @@ int bloom_filter_add_to(struct bloom_stage *stage, u64 hash, unsigned int flags)
 	int added;
 
 	if (full && !(flags & BLOOM_ADD_FORCE))
-		return bloom_stage_test(stage, hash) ? 0 : -ENOSPC;
-	added = bloom_stage_add(stage, hash, flags & BLOOM_ADD_EXCLUSIVE);
+		return bloom_stage_test_strided(stage, hash, stage->stride) ? 0 : -ENOSPC;
+	added = bloom_stage_add_strided(stage, hash, flags & BLOOM_ADD_EXCLUSIVE, stage->stride);
 	return added && full ? BLOOM_ADDED_OVERFULL : added;
 }
 
-int bloom_filter_add_hash(struct bloom_filter *filter, u64 hash, unsigned int flags)
+int bloom_filter_add_any(struct bloom_filter *filter, const void *key, size_t len,
+			 unsigned int flags)
 {
-	switch (filter->params.kind) {
-	case BLOOM_KIND_COUNTING:
-		return bloom_counting_add(filter, hash, flags);
-	case BLOOM_KIND_GROWING:
-		return bloom_growing_add(filter, hash, flags);
-	case BLOOM_KIND_EXPIRING:
-		return bloom_expiring_add(filter, hash, flags, bloom_clock());
-	default:
-		return bloom_filter_add_to(&filter->stages[0], hash, flags);
-	}
+	u64 hash = bloom_hash(&filter->hasher, key, len);
+
+	if (likely(bloom_filter_adds_plainly(filter) && !bloom_stage_full(&filter->stages[0])))
+		return bloom_stage_add_spot(&filter->stages[0], bloom_filter_spot(filter, hash),
+					    flags & BLOOM_ADD_EXCLUSIVE);
+	return bloom_filter_add_hash(filter, hash, flags);
 }
 
 static void filter_free(struct bloom_body *body)

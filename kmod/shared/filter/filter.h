@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * A filter of any kind.
+ * A Bloom filter of any kind: its parameters, its hash, and its stages. kind.h lists the kinds.
  *
- * Tests take no lock and work in any context. So do adds, unless given
- * BLOOM_ADD_MAY_SLEEP, and removes; those may take a spinlock. Everything else
- * may sleep. The caller keeps the filter alive.
+ * Tests work in any context and take no lock. Removes, and adds without BLOOM_ADD_MAY_SLEEP, also
+ * work in any context, but may take the body's spinlock. Everything else may sleep. The caller
+ * keeps the filter alive.
  */
 #ifndef BLOOM_FILTER_H
 #define BLOOM_FILTER_H
 
+#include "kind.h"
 #include "shared/base/body.h"
 #include "shared/base/hash.h"
 #include "stage.h"
 
 #define BLOOM_MAX_STAGES	16
-#define BLOOM_GROWTH_SHIFT	2	/* a stage holds four times the keys of the last */
 #define BLOOM_GENERATIONS	6	/* five alive, and one wiped for the next window */
 
 /* An add's return value when it took a new key beyond the filter's capacity. */
@@ -23,10 +23,12 @@
 /**
  * struct bloom_filter - a filter
  * @hasher: its hash and seed
- * @plain: whether it is one stage, one probe and jhash, which the inline test handles
- * @staged: whether a test looks at more than the first stage
+ * @inline_test_len: the longest key that bloom_filter_test() handles inline; may be zero
+ * @inline_add_len: the same for bloom_filter_add()
+ * @plain: whether a test is one probe of one cache line in the first stage
  * @newest: the stage that takes adds
- * @stages: the bit arrays. All that a plain test reads is in one cache line.
+ * @stages: the bit arrays
+ * @kind: the operations of its kind
  * @nr_stages: how many of @stages are allocated
  * @params: what was asked for, with the defaults filled in
  * @counters: of a counting filter: four bits for each bit of the stage
@@ -36,10 +38,12 @@
  */
 struct bloom_filter {
 	struct bloom_hasher hasher;
+	u8 inline_test_len;
+	u8 inline_add_len;
 	bool plain;
-	bool staged;
 	u32 newest;
 	struct bloom_stage stages[BLOOM_MAX_STAGES];
+	const struct bloom_kind_ops *kind;
 	u32 nr_stages;
 	u32 max_stages;
 	struct bloom_params params;
@@ -64,7 +68,7 @@ const char *bloom_params_complete(struct bloom_params *params);
 int bloom_params_shape(const struct bloom_params *params, unsigned int nr,
 		       struct bloom_shape *shape);
 
-/* Stages that a new filter has. */
+/* The number of stages that a new filter has. */
 unsigned int bloom_params_stages(const struct bloom_params *params);
 
 /* An empty filter whose first stage has @shape, or an error pointer. */
@@ -72,7 +76,7 @@ struct bloom_filter *bloom_filter_alloc(const struct bloom_params *params, const
 					const struct bloom_shape *shape,
 					struct bloom_charge *charge);
 
-/* The same from unchecked @params, with a random seed if @seed is NULL. */
+/* The same from unchecked @params. In both, a @seed of NULL asks for a random one. */
 struct bloom_filter *bloom_filter_create(const struct bloom_params *params, const u32 *seed,
 					 struct bloom_charge *charge);
 
@@ -86,41 +90,87 @@ static inline struct bloom_filter *bloom_filter_create_like(const struct bloom_f
 int bloom_filter_append_stage(struct bloom_filter *filter, const struct bloom_shape *shape);
 void bloom_filter_free(struct bloom_filter *filter);
 
+/* Whether an add may have to allocate or wipe, which it does best with BLOOM_ADD_MAY_SLEEP. */
+static inline bool bloom_filter_add_may_sleep(const struct bloom_filter *filter)
+{
+	return filter->kind->maintain;
+}
+
 /* The stages that hold keys now, as a bit mask. */
-unsigned int bloom_filter_live(const struct bloom_filter *filter);
+static inline unsigned int bloom_filter_live(const struct bloom_filter *filter)
+{
+	return filter->kind->live ? filter->kind->live(filter) : 1;
+}
 
-bool bloom_filter_test_stages(const struct bloom_filter *filter, u64 hash);
+static __always_inline bool bloom_filter_test_hash(const struct bloom_filter *filter, u64 hash)
+{
+	if (filter->kind->test)
+		return filter->kind->test(filter, hash);
+	return bloom_stage_test(&filter->stages[0], hash);
+}
 
-/* Returns 0, 1 or BLOOM_ADDED_OVERFULL, or -ENOSPC or an allocation's error. */
-int bloom_filter_add_hash(struct bloom_filter *filter, u64 hash, unsigned int flags);
-
-/* The same for one stage, which may be full. */
+/* Adds to one stage, which may be full. It returns what bloom_filter_add_hash() does. */
 int bloom_filter_add_to(struct bloom_stage *stage, u64 hash, unsigned int flags);
 
-bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, size_t len);
+/* Returns 0, 1 or BLOOM_ADDED_OVERFULL, or -ENOSPC or an allocation's error. */
+static inline int bloom_filter_add_hash(struct bloom_filter *filter, u64 hash, unsigned int flags)
+{
+	/* A fixed filter is spared the indirect call, which is slow under Spectre mitigations. */
+	if (filter->kind == &bloom_fixed_kind)
+		return bloom_filter_add_to(&filter->stages[0], hash, flags);
+	return filter->kind->add(filter, hash, flags);
+}
 
-/* The fewer instructions a test has, the more of them wait for memory together. */
+/* Returns 0, -ENOKEY for a key that is certainly absent, or -EOPNOTSUPP. */
+static inline int bloom_filter_remove_hash(struct bloom_filter *filter, u64 hash)
+{
+	return filter->kind->remove ? filter->kind->remove(filter, hash) : -EOPNOTSUPP;
+}
+
+/* Whether an add does nothing but set the bits of one probe. */
+static inline bool bloom_filter_adds_plainly(const struct bloom_filter *filter)
+{
+	return filter->plain && filter->kind == &bloom_fixed_kind;
+}
+
+/* The bits of @hash in a plain filter. */
+static __always_inline struct bloom_spot bloom_filter_spot(const struct bloom_filter *filter,
+							   u64 hash)
+{
+	const struct bloom_shape *shape = &filter->stages[0].shape;
+
+	return bloom_line_spot(shape->lines, shape->word_bits, hash);
+}
+
+/* The parts of the next two calls that are not inline. Do not call these directly. */
+bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, size_t len);
+int bloom_filter_add_any(struct bloom_filter *filter, const void *key, size_t len,
+			 unsigned int flags);
+
+/*
+ * Short keys in a plain filter are handled inline, because the fewer instructions a test has, the
+ * more tests the CPU overlaps while it waits for memory. A constant @len saves some more.
+ */
 static __always_inline bool bloom_filter_test(const struct bloom_filter *filter,
 					      const void *key, size_t len)
 {
-	const struct bloom_stage *stage = &filter->stages[0];
-
-	if (unlikely(!filter->plain))
+	if (unlikely(len - 1 >= filter->inline_test_len))
 		return bloom_filter_test_any(filter, key, len);
-	return bloom_spot_test(stage->words,
-			       bloom_line_spot(stage->shape.lines, stage->shape.word_bits,
-					       bloom_jhash(filter->hasher.seed, key, len)));
+	return bloom_spot_test(filter->stages[0].words,
+			       bloom_filter_spot(filter,
+						 bloom_hash_integer(&filter->hasher, key, len)));
 }
 
 static __always_inline int bloom_filter_add(struct bloom_filter *filter, const void *key,
 					    size_t len, unsigned int flags)
 {
-	u64 hash = bloom_hash(&filter->hasher, key, len);
+	u64 hash;
 
-	if (likely(filter->params.kind == BLOOM_KIND_FIXED &&
-		   !bloom_stage_full(&filter->stages[0])))
-		return bloom_stage_add(&filter->stages[0], hash, flags & BLOOM_ADD_EXCLUSIVE);
-	return bloom_filter_add_hash(filter, hash, flags);
+	if (unlikely(len - 1 >= filter->inline_add_len || bloom_stage_full(&filter->stages[0])))
+		return bloom_filter_add_any(filter, key, len, flags);
+	hash = bloom_hash_integer(&filter->hasher, key, len);
+	return bloom_stage_add_spot(&filter->stages[0], bloom_filter_spot(filter, hash),
+				    flags & BLOOM_ADD_EXCLUSIVE);
 }
 
 static inline bool bloom_key_len_valid(size_t len)
@@ -135,30 +185,20 @@ static inline u64 bloom_counter_bytes(const struct bloom_shape *shape)
 	return 4 * bloom_shape_bytes(shape);
 }
 
-int bloom_counting_add(struct bloom_filter *filter, u64 hash, unsigned int flags);
-
-/* Returns 0, -ENOKEY for a key that is certainly absent, or -EOPNOTSUPP. */
-int bloom_counting_remove(struct bloom_filter *filter, u64 hash);
-
 /* Adds @counters to those of @filter, or with NULL only derives the bits from them. */
 void bloom_counting_absorb(struct bloom_filter *filter, const u8 *counters);
 
-/* growing.c */
-
-int bloom_growing_add(struct bloom_filter *filter, u64 hash, unsigned int flags);
-int bloom_growing_maintain(struct bloom_filter *filter);
-
 /* expiring.c */
 
+/* How long a generation lives, in nanoseconds: a quarter longer than the time to expire. */
 static inline u64 bloom_expiring_lifetime(const struct bloom_params *params)
 {
 	return params->expire * (NSEC_PER_SEC / 4 * 5ULL);
 }
 
-unsigned int bloom_expiring_live(const struct bloom_filter *filter, u64 now);
+/* A test and an add at the time @now of bloom_clock(). */
 bool bloom_expiring_test(const struct bloom_filter *filter, u64 hash, u64 now);
 int bloom_expiring_add(struct bloom_filter *filter, u64 hash, unsigned int flags, u64 now);
-void bloom_expiring_maintain(struct bloom_filter *filter, u64 now);
 
 /* merge.c */
 
@@ -182,11 +222,11 @@ struct bloom_survey {
 };
 
 /*
- * Surveys the OR of @count arrays of @shape. Unless @whole, it stops after BLOOM_SURVEY_LINES,
+ * Surveys the OR of @count stages of one shape. Unless @whole, it stops after BLOOM_SURVEY_LINES,
  * or once it has seen enough set bits for four digits. Returns 0 or -EINTR.
  */
-int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
-		 const u64 * const *arrays, unsigned int count, bool whole);
+int bloom_survey(struct bloom_survey *survey, const struct bloom_stage * const *stages,
+		 unsigned int count, bool whole);
 
 /* Adds one stage to a description. */
 void bloom_describe_stage(const struct bloom_params *params, const struct bloom_shape *shape,

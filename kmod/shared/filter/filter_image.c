@@ -59,7 +59,7 @@ static struct image_times times_of_saving(const struct bloom_filter *filter)
 	times.saved_at = bloom_clock_of_day();
 	own = times.now + filter->day_offset;
 
-	/* A setback costs the image a stage, which is too much for a fraction of a second. */
+	/* Recording a setback adds a whole stage to the image, so ignore one under a second. */
 	if (own > times.saved_at + NSEC_PER_SEC)
 		times.setback = min_t(u64, own - times.saved_at, S64_MAX);
 	else
@@ -67,7 +67,50 @@ static struct image_times times_of_saving(const struct bloom_filter *filter)
 	return times;
 }
 
-/* A generation that is dead has no use for its tally, so that field holds the setback. */
+#define CHUNK_WORDS (BLOOM_CHUNK / sizeof(u64))
+
+/* An image has each stage in one piece, so the words of an interleaved one go through a buffer. */
+static int write_words(struct bloom_stream *stream, const struct bloom_stage *stage)
+{
+	u64 words = bloom_shape_words(&stage->shape), at, count, i, *buffer;
+	int err = 0;
+
+	if (stage->stride == 1)
+		return bloom_stream_write_words(stream, stage->words, words);
+	buffer = bloom_zalloc(BLOOM_CHUNK);
+	if (!buffer)
+		return -ENOMEM;
+	for (at = 0; at < words && !err; at += count) {
+		count = min_t(u64, words - at, CHUNK_WORDS);
+		for (i = 0; i < count; i++)
+			buffer[i] = bloom_word_read(bloom_stage_word(stage, at + i));
+		err = bloom_stream_write_words(stream, buffer, count);
+	}
+	bloom_free(buffer);
+	return err;
+}
+
+static int read_words(struct bloom_stream *stream, struct bloom_stage *stage)
+{
+	u64 words = bloom_shape_words(&stage->shape), at, count, i, *buffer;
+	int err = 0;
+
+	if (stage->stride == 1)
+		return bloom_stream_read_words(stream, stage->words, words);
+	buffer = bloom_zalloc(BLOOM_CHUNK);
+	if (!buffer)
+		return -ENOMEM;
+	for (at = 0; at < words && !err; at += count) {
+		count = min_t(u64, words - at, CHUNK_WORDS);
+		err = bloom_stream_read_words(stream, buffer, count);
+		for (i = 0; i < count; i++)
+			*bloom_stage_word(stage, at + i) = buffer[i];
+	}
+	bloom_free(buffer);
+	return err;
+}
+
+/* A dead generation needs no count of keys, so that field of its record holds the setback. */
 static int save_stage(const struct bloom_filter *filter, const struct bloom_stage *stage,
 		      bool live, const struct image_times *times, struct bloom_stream *stream)
 {
@@ -89,10 +132,10 @@ static int save_stage(const struct bloom_filter *filter, const struct bloom_stag
 	if (filter->counters)
 		return bloom_stream_write(stream, filter->counters,
 					  bloom_counter_bytes(&stage->shape));
-	return bloom_stream_write_words(stream, stage->words, bloom_shape_words(&stage->shape));
+	return write_words(stream, stage);
 }
 
-/* An image needs a stage for the shape, and a dead one for a setback. */
+/* Adds a dead stage to @live if none is alive to give the shape, or to carry a setback. */
 static unsigned int stages_to_save(unsigned int live, const struct image_times *times)
 {
 	unsigned int first_dead = ~live & (live + 1) & ((1U << BLOOM_GENERATIONS) - 1);
@@ -167,14 +210,14 @@ static int read_bits(struct bloom_stream *stream, struct bloom_filter *filter, u
 		return err;
 	}
 
-	err = bloom_stream_read_words(stream, stage->words, bloom_shape_words(&stage->shape));
+	err = read_words(stream, stage);
 	bloom_tally_set(&stage->used, le64_to_cpu(record->used));
 	stage->deadline = le64_to_cpu(record->life);
 	filter->newest = nr;
 	return err;
 }
 
-/* Returns how long the image is taken to have lain, and sets the filter's own time of day. */
+/* Returns the time by which the keys age, and sets the filter's own time of day. */
 static u64 resume_time(struct bloom_filter *filter, const struct image_times *times)
 {
 	u64 day = bloom_clock_of_day(), age = day > times->saved_at ? day - times->saved_at : 0;
@@ -221,7 +264,7 @@ static int read_stages(struct bloom_stream *stream, struct bloom_filter *filter,
 		if (err || ++nr == count)
 			return err;
 		err = read_shape(stream, &filter->params, record, &shape);
-		if (!err && filter->params.kind == BLOOM_KIND_GROWING)
+		if (!err && nr == filter->nr_stages)
 			err = bloom_filter_append_stage(filter, &shape);
 		if (err)
 			return err;
@@ -236,8 +279,7 @@ static bool params_valid(const struct bloom_params *params, u32 stages)
 
 	return !bloom_params_complete(&complete) && !memcmp(&complete, params, sizeof(complete)) &&
 	       params->capacity <= BLOOM_MAX_CAPACITY && stages &&
-	       stages <= (params->kind == BLOOM_KIND_GROWING ? BLOOM_MAX_STAGES :
-							       bloom_params_stages(params));
+	       stages <= bloom_kind_of(params)->most_stages;
 }
 
 struct bloom_body *bloom_filter_load(struct bloom_stream *stream, u32 kind,

@@ -3,11 +3,37 @@
  * A growing filter is a chain of stages, each with four times the capacity and
  * three quarters of the error of the one before. New keys go to the newest.
  *
- * An add that may sleep allocates the next stage when it needs it. One that may
- * not has a worker do so from half full, and overfills the newest stage if the
- * worker is late.
+ * An add that may sleep allocates the next stage when it needs it. An add that may not sleep asks
+ * a worker to allocate it once the newest stage is half full, and overfills the newest stage if
+ * the worker is late. A stage that is allocated but not yet in use is called the spare.
  */
 #include "filter.h"
+
+/* The stages get 1/4, 3/16, 9/64 ... of the error, which adds up to less than the whole. */
+static u64 growing_stage_error(u64 error, unsigned int nr)
+{
+	return bloom_frac_mul(error / 4, bloom_frac_pow(BLOOM_ONE / 4 * 3, nr));
+}
+
+static unsigned int growing_live(const struct bloom_filter *filter)
+{
+	/* Pairs with the release in advance(). */
+	return (2U << smp_load_acquire(&filter->newest)) - 1;
+}
+
+static bool growing_test(const struct bloom_filter *filter, u64 hash)
+{
+	/* Start with the newest stage, which has most keys. Pairs with the release in advance(). */
+	const struct bloom_stage *stage = &filter->stages[smp_load_acquire(&filter->newest)];
+	const struct bloom_stage *older;
+
+	for (older = filter->stages; older < stage; older++)
+		bloom_prefetch(older->words, older->shape.lines, hash, 0);
+	while (!bloom_stage_test(stage, hash))
+		if (stage-- == filter->stages)
+			return false;
+	return true;
+}
 
 static bool wants_spare(const struct bloom_filter *filter, unsigned int newest)
 {
@@ -35,7 +61,7 @@ static int append_spare(struct bloom_filter *filter)
 	return bloom_filter_append_stage(filter, &shape);
 }
 
-int bloom_growing_maintain(struct bloom_filter *filter)
+static int growing_maintain(struct bloom_filter *filter)
 {
 	int err = 0;
 
@@ -46,7 +72,7 @@ int bloom_growing_maintain(struct bloom_filter *filter)
 	return err;
 }
 
-/* Moves on from the stage @full if the next is there. */
+/* Makes the stage after @full the newest. Returns false if that stage is not allocated yet. */
 static bool advance(struct bloom_filter *filter, unsigned int full)
 {
 	unsigned long irqs;
@@ -62,12 +88,12 @@ static bool advance(struct bloom_filter *filter, unsigned int full)
 	return true;
 }
 
-int bloom_growing_add(struct bloom_filter *filter, u64 hash, unsigned int flags)
+static int growing_add(struct bloom_filter *filter, u64 hash, unsigned int flags)
 {
 	unsigned int newest;
 	int err;
 
-	if (bloom_filter_test_stages(filter, hash))
+	if (growing_test(filter, hash))
 		return 0;
 
 	for (;;) {
@@ -83,13 +109,24 @@ int bloom_growing_add(struct bloom_filter *filter, u64 hash, unsigned int flags)
 			return bloom_filter_add_to(&filter->stages[newest], hash, flags);
 		if (!(flags & BLOOM_ADD_MAY_SLEEP))
 			break;
-		err = bloom_growing_maintain(filter);
+		err = growing_maintain(filter);
 		if (err && !(flags & BLOOM_ADD_FORCE))
 			return err;
 		if (err)
 			break;
 	}
 
-	/* Also if a racing add has filled the stage: a filter that can grow refuses nothing. */
+	/* A racing add may have filled the stage, but a filter that can grow must not refuse. */
 	return bloom_filter_add_to(&filter->stages[newest], hash, flags | BLOOM_ADD_FORCE);
 }
+
+const struct bloom_kind_ops bloom_growing_kind = {
+	.first_stages = 1,
+	.most_stages = BLOOM_MAX_STAGES,
+	.growth_shift = 2,
+	.stage_error = growing_stage_error,
+	.live = growing_live,
+	.test = growing_test,
+	.add = growing_add,
+	.maintain = growing_maintain,
+};

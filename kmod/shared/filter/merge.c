@@ -12,20 +12,19 @@ static bool alike(const struct bloom_filter *a, const struct bloom_filter *b)
 
 static bool mergeable(const struct bloom_filter *filter, enum bloom_merge_op op)
 {
-	return filter->params.kind == BLOOM_KIND_FIXED ||
-	       (filter->params.kind == BLOOM_KIND_COUNTING && op == BLOOM_UNION);
+	return op <= BLOOM_INTERSECT && filter->kind->merges & 1 << op;
 }
 
 static int check_room(const struct bloom_filter *into, const struct bloom_filter *from)
 {
-	const u64 *arrays[] = { into->stages[0].words, from->stages[0].words };
+	const struct bloom_stage *stages[] = { &into->stages[0], &from->stages[0] };
 	const struct bloom_shape *shape = &into->stages[0].shape;
 	struct bloom_survey survey;
 	int err;
 
 	if (!into->params.capacity)
 		return 0;
-	err = bloom_survey(&survey, shape, arrays, ARRAY_SIZE(arrays), true);
+	err = bloom_survey(&survey, stages, ARRAY_SIZE(stages), true);
 	if (err)
 		return err;
 
@@ -58,7 +57,7 @@ static void merge_bits(struct bloom_stage *into, const struct bloom_stage *from,
 			bloom_yield();
 	}
 
-	/* A low estimate, so that the filter's whole capacity still fits. */
+	/* Estimate the number of keys on the low side, so that the whole capacity still fits. */
 	keys = bloom_shape_keys(&into->shape,
 				bloom_frac(min_t(u64, ones, into->shape.bits), into->shape.bits));
 	keys -= min_t(u64, keys, 3 * int_sqrt64(keys) + 2);

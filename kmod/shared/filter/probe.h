@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * From a hash to the bits of a key. The file format fixes all of this.
+ * From a hash to the bits of a key. The file format fixes all of this. These calls take no lock
+ * and work in any context.
  *
  * The bit array is cut into lines of eight 64-bit words, the size of a cache
  * line. A probe picks one line, one word from each half of it, and word_bits
@@ -20,12 +21,12 @@
 #define BLOOM_FILTER_PROBE_H
 
 #include "fraction.h"
+#include "shared/base/hash.h"
 
 #define BLOOM_LINE_BITS		512
 #define BLOOM_LINE_WORDS	8
 #define BLOOM_MAX_WORD_BITS	4
 #define BLOOM_SPREAD		0x9e3779b97f4a7c15ULL
-#define BLOOM_REMIX		0xd6e8feb86659fd93ULL
 
 /**
  * struct bloom_shape - the geometry of one bit array
@@ -41,7 +42,7 @@ struct bloom_shape {
 	u16 word_bits;
 };
 
-/* The bits of one probe. */
+/* A spot is the bits of one probe: the indices of two words, and a mask for each. */
 struct bloom_spot {
 	u64 word[2];
 	u64 mask[2];
@@ -72,13 +73,16 @@ static __always_inline u64 bloom_probe_hash(u64 hash, unsigned int probe)
 	return hash ^ hash >> 32;
 }
 
-/* Macros, so that the arguments may be vectors. The first three give indices of words. */
+/*
+ * These are macros so that the arguments may be vectors. The first three give indices of words. A
+ * draw is the number of one bit, in the low six bits of the result.
+ */
 #define bloom_line(lines, hash)		(((hash) >> 32) * (lines) >> 32 << 3)
 #define bloom_first_word(line, g)	((line) + ((g) >> 62))
 #define bloom_second_word(line, g)	((line) + 4 + ((g) >> 60 & 3))
 #define bloom_draw(g, nth, half)	((g) >> (12 * (nth) + 6 * (half)))
 
-/* Sets the bit of the next draw, which it takes off @g. Compilers spend twice the instructions. */
+/* Takes the next draw off @g and sets that bit in @mask. Compilers would use twice the code. */
 static __always_inline u64 bloom_with_draw(u64 mask, u64 *g)
 {
 #ifdef __x86_64__
@@ -127,12 +131,12 @@ static __always_inline struct bloom_spot bloom_spot(const struct bloom_shape *sh
 	return (struct bloom_spot){ { bit / 64, bit / 64 }, { 1ULL << (bit % 64), 0 } };
 }
 
-/* A textbook probe lands in the same line, give or take the rounding of its size. */
+/* This serves a textbook probe too, whose bit lies in this line or next to it. */
 static __always_inline void bloom_prefetch(const u64 *words, u32 lines, u64 hash,
 					   unsigned int probe)
 {
 	__builtin_prefetch(words + bloom_line(lines, bloom_probe_hash(hash, probe)));
-	/* Or GCC finds that a loop of these does nothing, and removes it. */
+	/* Without this, GCC removes a loop of prefetches as having no effect. */
 	asm volatile("");
 }
 
@@ -147,7 +151,7 @@ static __always_inline bool bloom_spot_set(u64 *words, struct bloom_spot spot)
 {
 	u64 first = words[spot.word[0]], second = words[spot.word[1]];
 
-	/* In this order, for the textbook spot, whose two words are one. */
+	/* The order matters to a textbook spot, which has one word twice and no second mask. */
 	bloom_word_write(&words[spot.word[1]], second | spot.mask[1]);
 	bloom_word_write(&words[spot.word[0]], first | spot.mask[0]);
 	return (spot.mask[0] & ~first) | (spot.mask[1] & ~second);

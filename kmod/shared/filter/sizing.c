@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "sizing.h"
 
-/* Below this rate a probe, two words need over 1.14 times the textbook's bits. */
+/* For a lower rate, one probe would need over 1.14 times the bits of a textbook filter. */
 #define LOWEST_PROBE_RATE	(BLOOM_ONE / 400)
 #define MAX_LINES		(BLOOM_MAX_BITS / BLOOM_LINE_BITS)
 #define WEIGHT_BITS		(6 * BLOOM_MAX_WORD_BITS)
@@ -100,7 +100,8 @@ int bloom_shape_for(struct bloom_shape *shape, u64 capacity, u64 error)
 		probes++;
 	for (draws = 1; draws <= BLOOM_MAX_WORD_BITS; draws++) {
 		lines = lines_needed(keys, error, probes, draws);
-		/* Another bit a word costs time, so it has to save some space. */
+		/* One more bit in each word makes tests slower, so it must save 1/128 of the size.
+		 */
 		if (lines + lines / 128 < best) {
 			best = lines;
 			best_draws = draws;

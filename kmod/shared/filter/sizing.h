@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The model that links keys, bits and error. */
+/* The arithmetic that links keys, bits and error. These are pure functions, but slow ones. */
 #ifndef BLOOM_FILTER_SIZING_H
 #define BLOOM_FILTER_SIZING_H
 

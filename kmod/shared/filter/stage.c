@@ -6,7 +6,8 @@ bool bloom_stage_test_rest(const struct bloom_stage *stage, u64 hash)
 	unsigned int probe;
 
 	for (probe = 1; probe < stage->shape.probes; probe++)
-		if (!bloom_spot_test(stage->words, bloom_spot(&stage->shape, hash, probe)))
+		if (!bloom_spot_test(stage->words,
+				     bloom_stage_spot(stage, hash, probe, stage->stride)))
 			return false;
 	return true;
 }
@@ -18,7 +19,7 @@ void bloom_stage_set_rest(struct bloom_stage *stage, u64 hash, unsigned int prob
 	unsigned int later;
 
 	for (later = stage->shape.probes - 1; later > probe; later--) {
-		spot = bloom_spot(&stage->shape, hash, later);
+		spot = bloom_stage_spot(stage, hash, later, stage->stride);
 		if (exclusive) {
 			bloom_spot_set(stage->words, spot);
 			continue;
@@ -29,40 +30,52 @@ void bloom_stage_set_rest(struct bloom_stage *stage, u64 hash, unsigned int prob
 	}
 }
 
-int bloom_stage_init(struct bloom_stage *stage, struct bloom_resources *res,
-		     const struct bloom_shape *shape, u64 capacity)
+static void destroy_tallies(struct bloom_stage *stages, unsigned int count)
 {
-	u64 *words = bloom_resources_alloc(res, bloom_shape_bytes(shape));
+	while (count--)
+		bloom_tally_destroy(&stages[count].used);
+}
+
+int bloom_stages_init(struct bloom_stage *stages, unsigned int count, struct bloom_resources *res,
+		      const struct bloom_shape *shape, u64 capacity)
+{
+	u64 *words = bloom_resources_alloc(res, count * bloom_shape_bytes(shape));
+	unsigned int i;
 	int err;
 
 	if (IS_ERR(words))
 		return PTR_ERR(words);
 
-	/* Keys that the tally has yet to see raise the rate by a tenth at most. */
-	err = bloom_tally_init(&stage->used, res, capacity ? capacity / 256 : U64_MAX);
-	if (err) {
-		bloom_resources_free(res, words, bloom_shape_bytes(shape));
-		return err;
+	for (i = 0; i < count; i++) {
+		/* A tally that lags by this many keys raises the error by a tenth at most. */
+		err = bloom_tally_init(&stages[i].used, res, capacity ? capacity / 256 : U64_MAX);
+		if (err) {
+			destroy_tallies(stages, i);
+			bloom_resources_free(res, words, count * bloom_shape_bytes(shape));
+			return err;
+		}
+		stages[i].words = words + i;
+		stages[i].shape = *shape;
+		stages[i].stride = count;
+		stages[i].limit = capacity ?: U64_MAX;
 	}
-	stage->words = words;
-	stage->shape = *shape;
-	stage->limit = capacity ?: U64_MAX;
 	return 0;
 }
 
 void bloom_stage_destroy(struct bloom_stage *stage, struct bloom_resources *res)
 {
-	bloom_tally_destroy(&stage->used);
-	bloom_resources_free(res, stage->words, bloom_shape_bytes(&stage->shape));
+	destroy_tallies(stage, stage->stride);
+	bloom_resources_free(res, stage->words, stage->stride * bloom_shape_bytes(&stage->shape));
 }
 
 void bloom_stage_wipe(struct bloom_stage *stage)
 {
-	u64 bytes = bloom_shape_bytes(&stage->shape), at;
+	u64 words = bloom_shape_words(&stage->shape), i;
 
-	for (at = 0; at < bytes; at += BLOOM_CHUNK) {
-		memset((u8 *)stage->words + at, 0, min_t(u64, bytes - at, BLOOM_CHUNK));
-		bloom_yield();
+	for (i = 0; i < words; i++) {
+		bloom_word_write(bloom_stage_word(stage, i), 0);
+		if (i % (BLOOM_CHUNK / sizeof(u64)) == 0)
+			bloom_yield();
 	}
 	bloom_tally_set(&stage->used, 0);
 }

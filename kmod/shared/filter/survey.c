@@ -23,16 +23,16 @@ static u64 power(u64 base, unsigned int exponent)
 }
 
 /* Adds the line's set bits to @ones. Returns the chance that a probe of it passes. */
-static u64 survey_line(const u64 * const *arrays, unsigned int count, u64 first,
+static u64 survey_line(const struct bloom_stage * const *stages, unsigned int count, u64 first,
 		       unsigned int word_bits, u64 *ones)
 {
-	/* Two halves of four words, each passing with (weight / 64) ^ word_bits. */
+	/* A probe takes one of four words in each half, and passes (weight / 64)^word_bits. */
 	unsigned int scale = 2 * (2 + 6 * word_bits), i, a, weight;
 	u64 half[2] = {}, word;
 
 	for (i = 0; i < BLOOM_LINE_WORDS; i++) {
 		for (word = 0, a = 0; a < count; a++)
-			word |= bloom_word_read(&arrays[a][first + i]);
+			word |= bloom_word_read(bloom_stage_word(stages[a], first + i));
 		weight = hweight64(word);
 		*ones += weight;
 		half[i / 4] += power(weight, word_bits);
@@ -40,9 +40,10 @@ static u64 survey_line(const u64 * const *arrays, unsigned int count, u64 first,
 	return half[0] * half[1] << (BLOOM_FRAC_BITS - scale) >> (BLOOM_FRAC_BITS - LINE_RATE_BITS);
 }
 
-int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
-		 const u64 * const *arrays, unsigned int count, bool whole)
+int bloom_survey(struct bloom_survey *survey, const struct bloom_stage * const *stages,
+		 unsigned int count, bool whole)
 {
+	const struct bloom_shape *shape = &stages[0]->shape;
 	u64 lines = whole ? shape->lines : min_t(u64, shape->lines, BLOOM_SURVEY_LINES);
 	u64 ones = 0, passes = 0, line, bits;
 
@@ -50,7 +51,7 @@ int bloom_survey(struct bloom_survey *survey, const struct bloom_shape *shape,
 	for (line = 0; line < lines && (whole || ones < ENOUGH_BITS); line++) {
 		if (line % (BLOOM_CHUNK / 64) == 0 && bloom_yield())
 			return -EINTR;
-		passes += survey_line(arrays, count, line * BLOOM_LINE_WORDS, shape->word_bits,
+		passes += survey_line(stages, count, line * BLOOM_LINE_WORDS, shape->word_bits,
 				      &ones);
 	}
 	bits = min_t(u64, line * BLOOM_LINE_BITS, shape->bits);
@@ -71,8 +72,7 @@ static int survey_stage(const struct bloom_filter *filter, const struct bloom_st
 			struct bloom_survey *survey, u64 *keys, struct key_sums *sums)
 {
 	const struct bloom_shape *shape = &stage->shape;
-	const u64 *words = stage->words;
-	int err = bloom_survey(survey, shape, &words, 1, false);
+	int err = bloom_survey(survey, &stage, 1, false);
 	u64 lines = shape->lines, tally;
 
 	if (err)
@@ -91,20 +91,22 @@ static int survey_stage(const struct bloom_filter *filter, const struct bloom_st
 	return 0;
 }
 
-/* Generations share keys, which only their union counts once. */
+/* A key may be in several generations, so the number of keys is read off their union. */
 static int describe_generations(const struct bloom_filter *filter, unsigned int live,
 				const struct key_sums *sums, struct bloom_info *info)
 {
 	const struct bloom_shape *shape = &filter->stages[0].shape;
-	const u64 *arrays[BLOOM_GENERATIONS];
+	const struct bloom_stage *stages[BLOOM_GENERATIONS];
 	struct bloom_survey survey;
 	unsigned int count = 0;
 	u64 distinct = BLOOM_ONE;
 	int err;
 
 	for (; live; live &= live - 1)
-		arrays[count++] = filter->stages[__ffs64(live)].words;
-	err = bloom_survey(&survey, shape, arrays, count, false);
+		stages[count++] = &filter->stages[__ffs64(live)];
+	if (!count)
+		return 0;
+	err = bloom_survey(&survey, stages, count, false);
 	if (err)
 		return err;
 
@@ -136,7 +138,7 @@ static int describe_bits(const struct bloom_filter *filter, unsigned int live,
 		if (err)
 			return err;
 
-		/* A stage never saw the keys that earlier ones mistook for their own. */
+		/* Count also the keys that were not added, as false positives of earlier stages. */
 		info->keys += keys + div64_u64(keys * ((BLOOM_ONE - rejects) >> 46),
 					       (rejects >> 46) + 1);
 		ones += bloom_frac_mul(survey.fill, stage->shape.bits << 8);
@@ -152,7 +154,7 @@ void bloom_describe_stage(const struct bloom_params *params, const struct bloom_
 			  struct bloom_info *info)
 {
 	info->kind = params->kind;
-	info->hash = params->hash;
+	info->hash = bloom_hash_described(params->hash);
 	info->capacity = params->capacity;
 	info->error = params->error;
 	info->expire = params->expire;

@@ -39,6 +39,7 @@ static const unsigned long requests[] = {
 	BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE, BLOOM_IOC_LOAD, BLOOM_IOC_LOAD,
 	BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE,
 	BLOOM_IOC_RULE_SET, BLOOM_IOC_RULE_PAUSE,
+	BLOOM_IOC_BIND, BLOOM_IOC_TEST_BOUND(16), BLOOM_IOC_ADD_BOUND(16), BLOOM_IOC_ADD_BOUND(70),
 };
 
 static const int documented[] = {
@@ -96,7 +97,7 @@ static u32 any_length(u64 *state)
 static void make_params(struct bloom_params *params, u64 *state)
 {
 	params->kind = BELOW(4);
-	params->hash = ONCE_IN(3) ? BELOW(3) : 0;
+	params->hash = ONCE_IN(3) ? BELOW(4) : 0;
 	params->expire = params->kind == BLOOM_KIND_EXPIRING ? 1 + BELOW(2) * 1000 : 0;
 	params->max_bytes = params->kind == BLOOM_KIND_GROWING ? BELOW(20000) : 0;
 	if (ONCE_IN(5)) {

@@ -103,6 +103,50 @@ TEST(promise_holds_for_real_urls)
 	sweep(test, url_key);
 }
 
+static size_t address_key(u8 *key, u64 id)
+{
+	memset(key, 0, 16);
+	key[0] = 0x20;
+	put_unaligned_le32(__builtin_bswap32(id), key + 12);
+	return 16;
+}
+
+static size_t high_bits_key(u8 *key, u64 id)
+{
+	put_unaligned_le64(id << 40, key);
+	return 8;
+}
+
+static size_t address_and_port_key(u8 *key, u64 id)
+{
+	put_unaligned_le32(id >> 8, key);
+	key[4] = 0;
+	key[5] = id;
+	return 6;
+}
+
+/* The integer hash is at its weakest where only the top bits of the words differ. */
+static size_t top_bits_key(u8 *key, u64 id)
+{
+	for (int i = 0; i < 4; i++)
+		put_unaligned_le32((id >> 6 * i) << 26, key + 4 * i);
+	return 16;
+}
+
+/* A hash that multiplies can suit most seeds and fail a few, so each capacity brings a new one. */
+TEST(promise_holds_for_ordered_short_keys_under_many_seeds)
+{
+	key_maker *makers[] = {
+		integer_key, address_key, high_bits_key, address_and_port_key, top_bits_key,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
+		for (u64 capacity = 20000; capacity < 20040; capacity++)
+			check_promise(test, makers[i], capacity, PERCENT);
+		check_promise(test, makers[i], 2000000, PERCENT / 10);
+	}
+}
+
 TEST(size_is_near_the_textbook_optimum)
 {
 	struct bloom_shape shape;
@@ -159,5 +203,6 @@ SUITE("accuracy",
 	CASE(promise_holds_for_keys_that_differ_in_one_byte),
 	CASE(promise_holds_for_keys_that_differ_in_length),
 	CASE(promise_holds_for_real_urls),
+	CASE(promise_holds_for_ordered_short_keys_under_many_seeds),
 	CASE(size_is_near_the_textbook_optimum),
 	CASE(key_estimate_is_within_two_percent));

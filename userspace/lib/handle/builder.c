@@ -26,7 +26,6 @@ int kbloom_builder_new(struct kbloom_builder **builder, const struct bloom_param
 			.capacity = params->capacity ?: 1,
 			.error = params->error,
 		},
-		.hasher.type = params->hash,
 	};
 	struct bloom_shape shape;
 	int err;
@@ -34,7 +33,7 @@ int kbloom_builder_new(struct kbloom_builder **builder, const struct bloom_param
 	*builder = NULL;
 	err = kb_check_params(&start.params, &shape);
 	if (!err)
-		err = kb_explain(bloom_random(start.hasher.seed, sizeof(start.hasher.seed)), NULL);
+		err = kb_explain(bloom_hasher_init(&start.hasher, start.params.hash, NULL), NULL);
 	if (err)
 		return err;
 	*builder = malloc(sizeof(start));

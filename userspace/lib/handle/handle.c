@@ -49,6 +49,7 @@ int kb_check_params(struct bloom_params *params, struct bloom_shape *shape)
 
 	if (fault)
 		return kb_fail(-EINVAL, "%s", fault);
+	params->hash = bloom_hash_preferred(params);
 	return kb_explain(bloom_params_shape(params, 0, shape), NULL);
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Testing, adding and removing keys, here or in the kernel. */
+#include <sys/ioctl.h>
+
 #include "device.h"
 #include "handle.h"
 
@@ -17,7 +19,7 @@ static int check_handle(const struct kbloom *handle, bool writing)
 	return writing ? kb_check_writable(handle) : 0;
 }
 
-/* The slow path: a filter in the kernel, or any of the errors that the fast path leaves to it. */
+/* Sends one key to the kernel by the filter's name, or reports why the call cannot be made. */
 static noinline int send_key(struct kbloom *handle, unsigned long request, const void *key,
 			     size_t len)
 {
@@ -33,10 +35,41 @@ static noinline int send_key(struct kbloom *handle, unsigned long request, const
 	return kb_device_ioctl(handle->device, request, handle->target, &arg);
 }
 
+/*
+ * The same by the quicker call @bound, where it can. That fails with ENOENT before the first bind
+ * and after the name is destroyed. Whatever the failure, the call by name then has the last word.
+ */
+static __always_inline int send_bound_key(struct kbloom *handle, unsigned long bound,
+					  unsigned long by_name, const void *key, size_t len)
+{
+	int ret;
+
+	if (unlikely(handle->body || len - 1 >= BLOOM_MAX_BOUND_KEY))
+		return send_key(handle, by_name, key, len);
+	ret = ioctl(handle->device, bound, key);
+	if (likely(ret >= 0))
+		return ret;
+	if (errno == ENOENT)
+		ioctl(handle->device, BLOOM_IOC_BIND, handle->name);
+	return send_key(handle, by_name, key, len);
+}
+
+static noinline int send_test(struct kbloom *handle, const void *key, size_t len)
+{
+	return send_bound_key(handle, BLOOM_IOC_TEST_BOUND(len), BLOOM_IOC_TEST, key, len);
+}
+
+static noinline int send_add(struct kbloom *handle, const void *key, size_t len)
+{
+	if (unlikely(handle->frozen))
+		return send_key(handle, BLOOM_IOC_ADD, key, len);
+	return send_bound_key(handle, BLOOM_IOC_ADD_BOUND(len), BLOOM_IOC_ADD, key, len);
+}
+
 int kbloom_test(struct kbloom *filter, const void *key, size_t len)
 {
 	if (unlikely(!filter->readable || !bloom_key_len_valid(len)))
-		return send_key(filter, BLOOM_IOC_TEST, key, len);
+		return send_test(filter, key, len);
 	return bloom_filter_test(filter->readable, key, len);
 }
 
@@ -45,7 +78,7 @@ int kbloom_add(struct kbloom *filter, const void *key, size_t len)
 	int ret;
 
 	if (unlikely(!filter->writable || !bloom_key_len_valid(len)))
-		return send_key(filter, BLOOM_IOC_ADD, key, len);
+		return send_add(filter, key, len);
 	ret = bloom_filter_add(filter->writable, key, len, ADD_FLAGS);
 	return likely(ret >= 0) ? ret : kb_explain(ret, filter->target);
 }
@@ -56,7 +89,7 @@ int kbloom_remove(struct kbloom *filter, const void *key, size_t len)
 
 	if (!local || !bloom_key_len_valid(len))
 		return send_key(filter, BLOOM_IOC_REMOVE, key, len);
-	return kb_explain(bloom_counting_remove(local, bloom_hash(&local->hasher, key, len)),
+	return kb_explain(bloom_filter_remove_hash(local, bloom_hash(&local->hasher, key, len)),
 			  filter->target);
 }
 

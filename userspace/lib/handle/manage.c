@@ -175,6 +175,12 @@ int kbloom_create(const char *target, const struct bloom_params *params)
 		err = kb_check_params(&arg.params, &shape);
 		if (err)
 			return err;
+		err = kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
+		if (err != -EINVAL || arg.params.hash == params->hash)
+			return err;
+		/* An older module lacks the preferred hash, and may still be loaded after an
+		 * upgrade. */
+		arg.params.hash = params->hash;
 		return kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
 	}
 	err = kbloom_new(&filter, params);

@@ -10,16 +10,23 @@
 #define HUGE_PAGE	(2UL << 20)
 #define CACHE_LINE	64
 
+#ifdef __AARCH64EL__
+enum bloom_simd bloom_simd_level = BLOOM_SIMD_NEON;
+#else
 enum bloom_simd bloom_simd_level;
+#endif
 
 #ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+/* The C library's answers follow GLIBC_TUNABLES, with which a user can turn features off. */
 static void __attribute__((__constructor__)) choose_vectors(void)
 {
-	__builtin_cpu_init();
-	if (__builtin_cpu_supports("avx2"))
-		bloom_simd_level = BLOOM_SIMD_AVX2;
-	if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-	    __builtin_cpu_supports("avx512vl"))
+	if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI1))
+		return;
+	bloom_simd_level = BLOOM_SIMD_AVX2;
+	if (CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
+	    CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512VL))
 		bloom_simd_level = BLOOM_SIMD_AVX512;
 }
 #endif

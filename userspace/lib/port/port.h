@@ -116,16 +116,20 @@ static inline bool bloom_yield(void)
 	return false;
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__AARCH64EL__)
 #define bloom_simd_begin()		bloom_simd_level
+#else
+#define bloom_simd_begin()		BLOOM_SIMD_NONE
+#endif
+#define bloom_simd_end()		((void)0)
+
+#ifdef __x86_64__
 #define bloom_has_aesni() (__builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul"))
 #define BLOOM_X86_64			1
 #else
 #define bloom_has_aesni()		false
 #define BLOOM_X86_64			0
-#define bloom_simd_begin()		BLOOM_SIMD_NONE
 #endif
-#define bloom_simd_end()		((void)0)
 
 struct bloom_checksum {
 	XXH64_state_t state;

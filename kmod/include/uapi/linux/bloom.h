@@ -40,6 +40,12 @@ enum bloom_hash {
 	BLOOM_HASH_JHASH,
 	BLOOM_HASH_SIPHASH,
 	BLOOM_HASH_XXH64,
+	/*
+	 * jhash, with a quicker hash for keys of up to 16 bytes. The library and the kernel API
+	 * use this when asked for BLOOM_HASH_JHASH with an error of 1e-3 or more, and descriptions
+	 * show it as BLOOM_HASH_JHASH. Only images and BLOOM_IOC_CREATE tell the two apart.
+	 */
+	BLOOM_HASH_JHASH_INTEGER,
 };
 
 /**
@@ -502,5 +508,14 @@ struct bloom_event_stats {
 #define BLOOM_IOC_RULE_REMOVE	_IOW(BLOOM_IOC_MAGIC, 17, struct bloom_rule_spec)
 #define BLOOM_IOC_RULE_SET	_IOW(BLOOM_IOC_MAGIC, 20, struct bloom_rule_spec)
 #define BLOOM_IOC_RULE_PAUSE	_IOW(BLOOM_IOC_MAGIC, 21, struct bloom_rule_spec)
+
+/*
+ * The quickest single calls. BLOOM_IOC_BIND ties the open file to a filter. The argument of the
+ * other two is the key itself, of 1 to BLOOM_MAX_BOUND_KEY bytes. Adding needs CAP_NET_ADMIN.
+ */
+#define BLOOM_MAX_BOUND_KEY	256
+#define BLOOM_IOC_BIND		_IOW(BLOOM_IOC_MAGIC, 32, struct bloom_ioc_name)
+#define BLOOM_IOC_TEST_BOUND(len) _IOC(_IOC_WRITE, BLOOM_IOC_MAGIC, 33, len)
+#define BLOOM_IOC_ADD_BOUND(len) _IOC(_IOC_WRITE, BLOOM_IOC_MAGIC, 34, len)
 
 #endif /* _UAPI_LINUX_BLOOM_H */
