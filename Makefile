@@ -15,6 +15,7 @@ modules:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 include userspace/build.mk
+include userspace/spark/build.mk
 include userspace/packaging/install.mk
 -include tests/build.mk
 

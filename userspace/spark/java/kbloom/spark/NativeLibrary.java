@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+package kbloom.spark;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Loads the native library that the jar carries, by way of a temporary file. */
+final class NativeLibrary {
+	private static boolean loaded;
+
+	private NativeLibrary() {
+	}
+
+	static synchronized void load() {
+		if (loaded)
+			return;
+
+		String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+		try (InputStream library = NativeLibrary.class.getResourceAsStream(platform + ".so")) {
+			if (library == null)
+				throw new UnsupportedOperationException(
+					"this bloom-join jar has no native library for " + platform);
+			loadCopy(library);
+		} catch (IOException | UnsatisfiedLinkError cause) {
+			throw new IllegalStateException(
+				"cannot load bloom-join's native library, for which java.io.tmpdir " +
+				"must be writable and allow programs: " + cause, cause);
+		}
+		loaded = true;
+	}
+
+	private static void loadCopy(InputStream library) throws IOException {
+		Path copy = Files.createTempFile("kbloom", ".so");
+
+		try {
+			try (OutputStream out = Files.newOutputStream(copy)) {
+				library.transferTo(out);
+			}
+			System.load(copy.toAbsolutePath().toString());
+		} finally {
+			Files.delete(copy);
+		}
+	}
+}
