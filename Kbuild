@@ -5,18 +5,17 @@ subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 obj-m := bloom.o
 bloom-y := kmod/module.o kmod/shared/load.o
-bloom-y += $(addprefix kmod/net/, hook.o ioctl.o kfunc.o names.o packet.o reject.o reply.o rule.o)
-bloom-y += kmod/net/event.o kmod/net/event_message.o kmod/shared/blocklist/sources.o
-bloom-y += $(addprefix kmod/net/, attach.o dns_reject.o ingress.o scope.o send.o)
-bloom-y += $(addprefix kmod/shared/wire/, dns_answer.o selector.o)
-bloom-y += kmod/chardev/bans.o kmod/objects/ban_api.o
-bloom-y += $(addprefix kmod/chardev/, chardev.o image.o keys.o)
-bloom-y += $(addprefix kmod/objects/, blocklist_api.o cookie.o filter_api.o handle.o registry.o \
-	     sysfs.o)
-bloom-y += $(addprefix kmod/shared/wire/, dns.o flow.o fragment.o http.o ip.o quic.o \
-	     quic_crypto.o quic_packet.o reader.o reassembly.o tcp.o tls.o window.o)
-bloom-y += $(addprefix kmod/shared/blocklist/, ban_table.o bans.o)
-bloom-y += $(addprefix kmod/shared/blocklist/, list.o set.o set_address.o set_text.o text.o)
+bloom-y += $(addprefix kmod/net/, attach.o dns_reject.o event.o event_message.o \
+	     hook.o ingress.o ioctl.o kfunc.o names.o packet.o reject.o reply.o rule.o scope.o \
+	     send.o)
+bloom-y += $(addprefix kmod/chardev/, bans.o chardev.o image.o keys.o)
+bloom-y += $(addprefix kmod/objects/, ban_api.o blocklist_api.o cookie.o filter_api.o \
+	     handle.o registry.o sysfs.o)
+bloom-y += $(addprefix kmod/shared/wire/, dns.o dns_answer.o flow.o fragment.o http.o \
+	     ip.o quic.o quic_crypto.o quic_packet.o reader.o reassembly.o selector.o tcp.o tls.o \
+	     window.o)
+bloom-y += $(addprefix kmod/shared/blocklist/, ban_table.o bans.o list.o set.o \
+	     set_address.o set_text.o sources.o text.o)
 bloom-y += $(addprefix kmod/shared/filter/, batch.o counting.o expiring.o filter.o filter_image.o \
 	     fixed.o growing.o merge.o sizing.o stage.o survey.o)
 bloom-y += $(addprefix kmod/shared/base/, body.o fields.o hash.o image.o url.o)

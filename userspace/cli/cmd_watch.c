@@ -77,7 +77,7 @@ static void print_event(const struct kbloom_event *event, bool as_json)
 }
 
 /* A mistyped name would otherwise look like a quiet network. */
-static enum status check_list(const char *name)
+static enum status require_list(const char *name)
 {
 	struct bloom_info info;
 	struct kbloom *list;
@@ -100,7 +100,7 @@ enum status cmd_watch(const struct args *args)
 	struct kbloom_watch *watch;
 	int ret = 0;
 
-	if (list && check_list(list))
+	if (list && require_list(list))
 		return STATUS_ERROR;
 	sigaction(SIGINT, &action, nullptr);
 	sigaction(SIGTERM, &action, nullptr);

@@ -121,7 +121,8 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 	    first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &allow) <
 		    rank)
 		return false;
-	bloom_set_count_hit(list->sets[rank], &hit);
+	if (rank != BLOOM_RANK_BAN)
+		bloom_set_count_hit(list->sets[rank], &hit);
 	return true;
 }
 

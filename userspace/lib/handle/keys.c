@@ -61,7 +61,7 @@ static noinline int send_test(struct kbloom *handle, const void *key, size_t len
 
 static noinline int send_add(struct kbloom *handle, const void *key, size_t len)
 {
-	if (unlikely(handle->frozen))
+	if (unlikely(handle->read_only))
 		return send_key(handle, BLOOM_IOC_ADD, key, len);
 	return send_bound_key(handle, BLOOM_IOC_ADD_BOUND(len), BLOOM_IOC_ADD, key, len);
 }
