@@ -10,7 +10,7 @@ bloom-y += $(addprefix kmod/net/, attach.o dns_reject.o event.o event_message.o 
 	     send.o)
 bloom-y += $(addprefix kmod/chardev/, bans.o chardev.o image.o keys.o)
 bloom-y += $(addprefix kmod/objects/, ban_api.o blocklist_api.o cookie.o filter_api.o \
-	     handle.o registry.o sysfs.o)
+	     handle.o lookup.o registry.o sysfs.o)
 bloom-y += $(addprefix kmod/shared/wire/, dns.o dns_answer.o flow.o fragment.o http.o \
 	     ip.o quic.o quic_crypto.o quic_packet.o reader.o reassembly.o selector.o tcp.o tls.o \
 	     window.o)

@@ -105,7 +105,8 @@ static u32 match_addresses(const struct trial *trial, const struct bloom_rule *r
 
 	/* The empty stand-in for a damaged list would shut everyone out. */
 	if (unlikely(rule->spec.flags & BLOOM_RULE_UNLESS))
-		match = match || rcu_dereference(matcher->bloom->body)->damaged ? 0 : matcher->matches;
+		match = match || rcu_dereference(matcher->bloom->body)->damaged ? 0 :
+										  matcher->matches;
 	if (!match || (matcher->names && !bloom_scope_has_addresses(&rule->scope, skb, state->pf)))
 		return 0;
 
@@ -293,6 +294,57 @@ static noinline unsigned int judge(const struct bloom_chain *chain, struct sk_bu
 	return verdict == GO_ON ? NF_ACCEPT : verdict;
 }
 
+/* Whether all that @rule does with a listed packet is to drop and count it, without exceptions. */
+static __always_inline bool only_drops(const struct bloom_chain *chain, const struct sk_buff *skb,
+				       const struct bloom_rule *rule, u8 family)
+{
+	if (rule->spec.action != BLOOM_ACTION_DROP || rule->spec.flags ||
+	    READ_ONCE(*chain->rejecting) || bloom_is_watched() || trace_bloom_match_enabled())
+		return false;
+	/* Any other IPv6 packet may be part of neighbour discovery. */
+	return family == NFPROTO_IPV4 || ipv6_hdr(skb)->nexthdr == IPPROTO_TCP ||
+	       ipv6_hdr(skb)->nexthdr == IPPROTO_UDP;
+}
+
+/* A short cut past judge() for the commonest rule, since a flood is made of listed packets. */
+static __always_inline unsigned int confirm(const struct bloom_chain *chain, struct sk_buff *skb,
+					    const struct nf_hook_state *state,
+					    struct bloom_rule *rule, u8 family)
+{
+	u32 match = rule->matcher->prefiltered;
+	struct bloom *bloom = rule->matcher->bloom;
+	enum bloom_confirmation result;
+
+	if ((match != BLOOM_MATCH_SRC && match != BLOOM_MATCH_DST) ||
+	    !only_drops(chain, skb, rule, family))
+		return judge(chain, skb, state, rule);
+	result = bloom_list_confirm(bloom_list_of(rcu_dereference(bloom->body)),
+				    bloom_packet_addr(skb, family, match), family == NFPROTO_IPV4);
+	if (result == BLOOM_CONFIRMED_BLOCKED) {
+		bloom_handle_count(bloom, 1, 1);
+		bloom_cpu_add(rule->stats->matched, 1);
+		return NF_DROP;
+	}
+	if (result == BLOOM_UNCONFIRMED || READ_ONCE(rule->node.next) != &chain->rules)
+		return judge(chain, skb, state, rule);
+	bloom_cpu_add(bloom->stats->tests, 1);
+	return NF_ACCEPT;
+}
+
+static noinline unsigned int confirm_ipv4(const struct bloom_chain *chain, struct sk_buff *skb,
+					  const struct nf_hook_state *state,
+					  struct bloom_rule *rule)
+{
+	return confirm(chain, skb, state, rule, NFPROTO_IPV4);
+}
+
+static noinline unsigned int confirm_ipv6(const struct bloom_chain *chain, struct sk_buff *skb,
+					  const struct nf_hook_state *state,
+					  struct bloom_rule *rule)
+{
+	return confirm(chain, skb, state, rule, NFPROTO_IPV6);
+}
+
 static noinline unsigned int run_scoped(const struct bloom_chain *chain, struct sk_buff *skb,
 					const struct nf_hook_state *state, struct bloom_rule *rule)
 {
@@ -311,7 +363,8 @@ static __always_inline unsigned int run_chain(const struct bloom_chain *chain, s
 			return run_scoped(chain, skb, state, rule);
 		bloom_cpu_add(rule->stats->packets, 1);
 		if (unlikely(!bloom_packet_is_clear(rule->matcher, skb, family)))
-			return judge(chain, skb, state, rule);
+			return family == NFPROTO_IPV4 ? confirm_ipv4(chain, skb, state, rule) :
+							confirm_ipv6(chain, skb, state, rule);
 	}
 	return NF_ACCEPT;
 }

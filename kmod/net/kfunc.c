@@ -24,29 +24,50 @@ MODULE_PARM_DESC(kfuncs, "Shows whether BPF programs can call the module; cannot
 #ifndef BLOOM_LACKS_KFUNCS
 enum operation { TEST, ADD, CHECK };
 
-static __always_inline int check_address(struct bloom *bloom, const void *addr, u32 size)
+static __always_inline int run_on(struct bloom *bloom, enum operation operation, const void *key,
+				  u32 size)
 {
-	if (likely(size == sizeof(__be32)))
-		return bloom_lookup_ipv4(bloom, get_unaligned((const __be32 *)addr));
-	if (size == sizeof(struct in6_addr))
-		return bloom_blocks_ipv6((struct bloom_blocklist *)bloom, addr);
-	return -EINVAL;
+	if (unlikely(bloom->ops != (operation == CHECK ? &bloom_list_ops : &bloom_filter_ops)))
+		return -EPROTOTYPE;
+	if (operation == ADD)
+		return bloom_add(bloom, key, size, BLOOM_ADD_FORCE);
+	if (operation == TEST)
+		return bloom_key_len_valid(size) ? bloom_lookup_key(bloom, key, size) : -EINVAL;
+	if (size == sizeof(__be32))
+		return bloom_lookup_ipv4(bloom, get_unaligned((const __be32 *)key));
+	return size == sizeof(struct in6_addr) ? bloom_lookup_ipv6(bloom, key) : -EINVAL;
 }
 
-static __always_inline int run(struct net *net, u64 id, enum operation operation, const void *key,
-			       u32 size)
+static noinline int run_any(struct net *net, u64 id, const void *key, u32 size,
+			    enum operation operation)
 {
 	struct bloom *bloom = bloom_registry_find_id_rcu(net, id);
 
+	return bloom ? run_on(bloom, operation, key, size) : -ENOENT;
+}
+
+/*
+ * The usual call has an address for a key, and an id that is in the cache. It gets code of its own
+ * for each size, which jumps to other functions rather than calling them, and so saves no
+ * registers.
+ */
+static __always_inline int run(struct net *net, u64 id, enum operation operation, const void *key,
+			       u32 size)
+{
+	struct bloom *bloom = bloom_registry_find_id_cached(net, id);
+
 	if (unlikely(!bloom))
-		return -ENOENT;
-	if (unlikely(bloom->ops != (operation == CHECK ? &bloom_list_ops : &bloom_filter_ops)))
-		return -EPROTOTYPE;
-	if (operation == CHECK)
-		return check_address(bloom, key, size);
-	if (operation == ADD)
-		return bloom_add(bloom, key, size, BLOOM_ADD_FORCE);
-	return likely(bloom_key_len_valid(size)) ? bloom_lookup_key(bloom, key, size) : -EINVAL;
+		return run_any(net, id, key, size, operation);
+	if (operation == TEST && bloom->ops == &bloom_filter_ops &&
+	    likely(size == sizeof(__be32))) {
+		const struct bloom_filter *filter = bloom_filter_of(bloom_dereference(bloom->body));
+
+		if (likely(filter->inline_test_len))
+			return bloom_count_test(bloom, bloom_filter_test_short(filter, key, 4));
+	}
+	if (operation == TEST)
+		return run_any(net, id, key, size, operation);
+	return run_on(bloom, operation, key, size);
 }
 
 static struct net *xdp_net(struct xdp_md *ctx)

@@ -91,14 +91,13 @@ size_t bloom_packet_address(char *text, const struct sk_buff *skb, u8 family, u3
 bool bloom_packet_address_listed(struct bloom *bloom, const struct sk_buff *skb, u8 family,
 				 u32 match)
 {
-	struct bloom_blocklist *list = (struct bloom_blocklist *)bloom;
 	char text[BLOOM_ADDRESS_SIZE] __uninitialized;
 
 	if (bloom->ops != &bloom_list_ops)
 		return bloom_test(bloom, text, bloom_packet_address(text, skb, family, match));
 	if (family == NFPROTO_IPV4)
 		return bloom_lookup_ipv4(bloom, ipv4_of(skb, match));
-	return bloom_blocks_ipv6(list, ipv6_of(skb, match));
+	return bloom_lookup_ipv6(bloom, ipv6_of(skb, match));
 }
 
 u32 bloom_packet_match_addresses(const struct bloom_matcher *matcher, const struct sk_buff *skb,

@@ -13,7 +13,7 @@
 
 #include "names.h"
 #include "objects/handle.h"
-#include "shared/blocklist/list.h"
+#include "shared/blocklist/fast_path.h"
 
 /**
  * struct bloom_matcher - what a rule looks for
@@ -70,17 +70,24 @@ static inline int bloom_packet_transport(const struct sk_buff *skb, u8 family, u
 	return fragment & htons(IP6_OFFSET) ? -1 : offset;
 }
 
-static __always_inline bool bloom_packet_may_be_blocked(const struct bloom_list *list,
-							const struct sk_buff *skb, u8 family,
-							u32 match)
+/* The packet's source or destination address, as @match says. IPv4 is left unmapped. */
+static __always_inline struct bloom_addr bloom_packet_addr(const struct sk_buff *skb, u8 family,
+							   u32 match)
 {
 	bool source = match == BLOOM_MATCH_SRC;
 
 	if (family == NFPROTO_IPV4)
-		return bloom_list_may_block(list, ntohl(source ? ip_hdr(skb)->saddr :
-								 ip_hdr(skb)->daddr));
-	return bloom_list_may_block_ipv6(list, source ? ipv6_hdr(skb)->saddr.s6_addr :
-							ipv6_hdr(skb)->daddr.s6_addr);
+		return (struct bloom_addr){ 0, ntohl(source ? ip_hdr(skb)->saddr :
+							      ip_hdr(skb)->daddr) };
+	return bloom_addr_get(source ? ipv6_hdr(skb)->saddr.s6_addr : ipv6_hdr(skb)->daddr.s6_addr);
+}
+
+static __always_inline bool bloom_packet_may_be_blocked(const struct bloom_list *list,
+							const struct sk_buff *skb, u8 family,
+							u32 match)
+{
+	return bloom_list_may_block(list, bloom_packet_addr(skb, family, match),
+				    family == NFPROTO_IPV4);
 }
 
 /*

@@ -44,9 +44,12 @@ static bool blocks(struct bloom_blocklist *list, const struct bloom_query *query
 
 bool bloom_blocks_ipv6(struct bloom_blocklist *list, const struct in6_addr *addr)
 {
-	const struct bloom_query query = { bloom_addr_get(addr->s6_addr), .has_addr = true };
+	bool blocked;
 
-	return blocks(list, &query);
+	rcu_read_lock();
+	blocked = bloom_lookup_ipv6((struct bloom *)list, addr);
+	rcu_read_unlock();
+	return blocked;
 }
 EXPORT_SYMBOL_GPL(bloom_blocks_ipv6);
 

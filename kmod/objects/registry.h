@@ -47,14 +47,18 @@ static __always_inline struct bloom __rcu **bloom_id_cache_slot(const struct net
 	return &bloom_id_cache[(net->hash_mix + id) % BLOOM_ID_CACHE_SIZE];
 }
 
-/* Returns the handle with @id, or NULL. */
-static __always_inline struct bloom *bloom_registry_find_id_rcu(struct net *net, u64 id)
+/* Returns the handle with @id if it is in the cache, and else NULL. */
+static __always_inline struct bloom *bloom_registry_find_id_cached(struct net *net, u64 id)
 {
 	struct bloom *bloom = bloom_dereference(*bloom_id_cache_slot(net, id));
 
-	if (likely(bloom && bloom->id == id && bloom->net == net))
-		return bloom;
-	return bloom_registry_find_id_uncached(net, id);
+	return likely(bloom && bloom->id == id && bloom->net == net) ? bloom : NULL;
+}
+
+/* Returns the handle with @id, or NULL. */
+static __always_inline struct bloom *bloom_registry_find_id_rcu(struct net *net, u64 id)
+{
+	return bloom_registry_find_id_cached(net, id) ?: bloom_registry_find_id_uncached(net, id);
 }
 
 /* As bloom_registry_get(), but the object also cannot be destroyed until bloom_put(). */

@@ -10,6 +10,7 @@
 #include "handle/handle.h"
 #include "model/packets.h"
 #include "model/random.h"
+#include "shared/blocklist/fast_path.h"
 #include "shared/blocklist/list.h"
 
 /*
@@ -67,9 +68,11 @@ static u32 look_up_addresses(u32 thread)
 {
 	u32 hits = 0;
 
-	for (u32 i = 0; i < 4 * LOOKUPS; i++)
-		hits += bloom_list_blocks_ipv4(list, scatter(i % 64 ? ENTRIES + 2 * i + thread :
-								      i % ENTRIES));
+	for (u32 i = 0; i < 4 * LOOKUPS; i++) {
+		u32 addr = scatter(i % 64 ? ENTRIES + 2 * i + thread : i % ENTRIES);
+
+		hits += bloom_list_blocks_address(list, BLOOM_IPV4(addr), true);
+	}
 	return hits;
 }
 

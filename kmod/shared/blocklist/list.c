@@ -30,16 +30,22 @@ struct bloom_list *bloom_list_alloc(struct bloom_charge *charge)
 	return list;
 }
 
+static void gather_sets(const struct bloom_list *list, u32 ranks, const struct bloom_set **to)
+{
+	unsigned int rank;
+
+	for_each_rank(rank, list->ranks & ranks)
+		*to++ = list->sets[rank];
+	*to = NULL;
+}
+
 void bloom_list_attach(struct bloom_list *list, unsigned int rank, struct bloom_set *set)
 {
-	unsigned int count = 0;
-
 	bloom_set_put(list->sets[rank]);
 	list->sets[rank] = set;
 	list->ranks = (list->ranks & ~(1U << rank)) | !!set << rank;
-	for_each_rank(rank, list->ranks & BLOOM_BLOCKING_RANKS)
-		list->blocking[count++] = list->sets[rank];
-	list->blocking[count] = NULL;
+	gather_sets(list, BLOOM_BLOCKING_RANKS, list->blocking);
+	gather_sets(list, ~BLOOM_BLOCKING_RANKS, list->allowing);
 }
 
 void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bool typed)
@@ -124,26 +130,6 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 	if (rank != BLOOM_RANK_BAN)
 		bloom_set_count_hit(list->sets[rank], &hit);
 	return true;
-}
-
-bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr)
-{
-	bool banned = bloom_bans_cover(list->bans, BLOOM_IPV4(addr));
-	struct bloom_hit hit __uninitialized;
-	const struct bloom_set *set;
-	unsigned int rank;
-
-	/* The caller has had a "maybe" from a filter, so this goes straight to the tables. */
-	for_each_rank(rank, list->ranks & (banned ? bloom_ranks_above(BLOOM_RANK_BAN) : ~0U)) {
-		set = list->sets[rank];
-		if ((set->counts[BLOOM_SINGLES] && bloom_set_find_single(set, addr, &hit)) ||
-		    (set->counts[BLOOM_RANGES4] && bloom_set_find_range4(set, addr, &hit))) {
-			if (bloom_rank_blocks(rank))
-				bloom_set_count_hit(set, &hit);
-			return bloom_rank_blocks(rank);
-		}
-	}
-	return banned;
 }
 
 /* Fills in @match if a ban covers the query. */

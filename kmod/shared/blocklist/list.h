@@ -44,6 +44,7 @@ static inline u32 bloom_ranks_above(unsigned int rank)
  * struct bloom_list - a blocklist
  * @bans: the timed bans, which are in no image
  * @blocking: the sets that block, ending with NULL
+ * @allowing: the sets that allow, likewise
  * @ranks: a bit for each rank that has a set
  * @sets: the sets by rank
  * @loaded: when the feed was loaded, in seconds since 1970
@@ -55,6 +56,7 @@ static inline u32 bloom_ranks_above(unsigned int rank)
 struct bloom_list {
 	struct bloom_bans *bans;
 	const struct bloom_set *blocking[BLOOM_RANKS / 2 + 1];
+	const struct bloom_set *allowing[BLOOM_RANKS / 2 + 1];
 	u32 ranks;
 	struct bloom_set *sets[BLOOM_RANKS];
 	u64 loaded;
@@ -76,7 +78,7 @@ struct bloom_list *bloom_list_alloc(struct bloom_charge *charge);
 /* Puts @set, which may be NULL, into an unpublished list. The list takes over the reference. */
 void bloom_list_attach(struct bloom_list *list, unsigned int rank, struct bloom_set *set);
 
-/* Gives an unpublished list the typed entries of @from or, unless @typed, all its other sets. */
+/* Shares sets of @from with an unpublished list: the typed ones if @typed, else all the others. */
 void bloom_list_share(struct bloom_list *list, const struct bloom_list *from, bool typed);
 
 /*
@@ -93,41 +95,7 @@ void bloom_list_describe_hit(const struct bloom_list *list, unsigned int rank,
 /* Describes the source that part->cursor stands for, and steps on. Returns false after the last. */
 bool bloom_list_next_source(const struct bloom_list *list, struct bloom_ioc_source *part);
 
-/* Whether the verdict is "blocked". The second is for after bloom_list_may_block(). */
+/* Whether the verdict is "blocked". fast_path.h has quicker ways to ask about an address. */
 bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *query);
-bool bloom_list_confirm_ipv4(const struct bloom_list *list, u32 addr);
-
-/* False for nearly every IPv4 address that is not blocked. */
-static __always_inline bool bloom_list_may_block(const struct bloom_list *list, u32 addr)
-{
-	const struct bloom_set * const *set;
-
-	for (set = list->blocking; *set; set++)
-		if (bloom_set_may_hold(*set, BLOOM_SINGLES, addr) ||
-		    bloom_set_may_cover(*set, addr))
-			return true;
-	return bloom_bans_may_cover_ipv4(list->bans, addr);
-}
-
-/* The same for an IPv6 address, of 16 bytes in network order. */
-static __always_inline bool bloom_list_may_block_ipv6(const struct bloom_list *list,
-						      const u8 *addr)
-{
-	u64 high = get_unaligned_be64(addr);
-	const struct bloom_set * const *set;
-
-	/* This may be ::ffff:a.b.c.d, which the IPv4 tables decide. */
-	if (unlikely(!high))
-		return true;
-	for (set = list->blocking; *set; set++)
-		if (bloom_set_may_cover_ipv6(*set, high))
-			return true;
-	return bloom_bans_may_cover_ipv6(list->bans, high);
-}
-
-static __always_inline bool bloom_list_blocks_ipv4(const struct bloom_list *list, u32 addr)
-{
-	return bloom_list_may_block(list, addr) && bloom_list_confirm_ipv4(list, addr);
-}
 
 #endif /* BLOOM_BLOCKLIST_LIST_H */

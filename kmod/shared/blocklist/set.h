@@ -214,8 +214,7 @@ static __always_inline u64 bloom_address_bits(u64 bits, u64 multiplier, u64 key,
 {
 	u64 hash = key * multiplier, draws = hash >> 20, mask;
 
-	/* The draw takes the bit's place in its word off the bit's number, and leaves the word's.
-	 */
+	/* This picks one of all the bits, which the first draw splits into a word and a place. */
 	*word = bloom_mul_high(hash, bits);
 	mask = bloom_with_draw(0, word);
 	mask = bloom_with_draw(mask, &draws);

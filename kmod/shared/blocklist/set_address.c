@@ -9,88 +9,27 @@
  * An address that passes the filter is searched for in the sorted table. An index cuts the span of
  * the table into equal buckets, so that the binary search covers only one bucket's entries.
  */
-#include "set.h"
+#include "address_table.h"
 
 /* A table with fewer entries than this gets a larger filter and index, for speed. */
 #define SMALL_TABLE (1U << 18)
 
-static __always_inline size_t entry_bytes(enum bloom_table table)
-{
-	if (table == BLOOM_RANGES6)
-		return 32;
-	return table == BLOOM_RANGES4 ? 8 : 4;
-}
-
-static __always_inline const u8 *entry_at(const struct bloom_set *set, enum bloom_table table,
-					  size_t entry)
-{
-	return set->parts[table].data + entry * entry_bytes(table);
-}
-
-/* Indices and searches work on keys: a whole IPv4 address, or the upper half of an IPv6 one. */
-static __always_inline u64 first_key(enum bloom_table table, const u8 *entry)
-{
-	return table == BLOOM_RANGES6 ? get_unaligned_be64(entry) : get_unaligned_le32(entry);
-}
-
-static __always_inline u64 last_key(enum bloom_table table, const u8 *entry)
-{
-	return first_key(table, table == BLOOM_SINGLES ? entry : entry + entry_bytes(table) / 2);
-}
-
 static __always_inline struct bloom_range range6_at(const struct bloom_set *set, size_t entry)
 {
-	const u8 *at = entry_at(set, BLOOM_RANGES6, entry);
+	const u8 *at = bloom_entry_at(set, BLOOM_RANGES6, entry);
 
 	return (struct bloom_range){ bloom_addr_get(at), bloom_addr_get(at + 16) };
 }
 
 struct bloom_range bloom_set_range(const struct bloom_set *set, enum bloom_table table, u32 entry)
 {
-	const u8 *at = entry_at(set, table, entry);
+	const u8 *at = bloom_entry_at(set, table, entry);
 
 	if (table == BLOOM_RANGES6)
 		return range6_at(set, entry);
 	return (struct bloom_range){
-		BLOOM_IPV4(first_key(table, at)), BLOOM_IPV4(last_key(table, at))
+		BLOOM_IPV4(bloom_first_key(table, at)), BLOOM_IPV4(bloom_last_key(table, at))
 	};
-}
-
-/* Returns @entry if it starts at or before @key, and @other if not. */
-static __always_inline const u8 *pick(enum bloom_table table, u64 key, const u8 *entry,
-				      const u8 *other)
-{
-	if (table == BLOOM_RANGES6)
-		return first_key(table, entry) <= key ? entry : other;
-	/* In 32 bits, the comparison needs no separate load. */
-	return (u32)first_key(table, entry) <= (u32)key ? entry : other;
-}
-
-/*
- * Returns the last entry that starts at or before @key. For a key outside the table's span, it
- * returns NULL or, in IPv6, some entry that does not cover the key.
- *
- * The first comparison leaves a power of two of candidates, which makes the later steps short.
- */
-static __always_inline const u8 *search(const struct bloom_set *set, enum bloom_table table,
-					u64 key)
-{
-	const struct bloom_index *index = &set->indices[table];
-	u64 bucket = (key - index->base) >> index->shift;
-	size_t size = entry_bytes(table), others, step;
-	const u8 *at;
-
-	if (unlikely(bucket >= index->buckets))
-		return NULL;
-	at = entry_at(set, table, index->starts[bucket]);
-	others = index->starts[bucket + 1] - index->starts[bucket];
-	if (!others)
-		return at;
-	step = (size_t)1 << (63 - __builtin_clzll(others));
-	at = pick(table, key, at + (others - step + 1) * size, at);
-	while (step /= 2)
-		at = pick(table, key, at + step * size, at);
-	return at;
 }
 
 static __always_inline bool found(const struct bloom_set *set, enum bloom_table table,
@@ -98,22 +37,22 @@ static __always_inline bool found(const struct bloom_set *set, enum bloom_table 
 {
 	hit->form = BLOOM_FORM_ADDRESS;
 	hit->table = table;
-	hit->entry = (size_t)(entry - set->parts[table].data) / entry_bytes(table);
+	hit->entry = bloom_entry_number(set, table, entry);
 	return true;
 }
 
 bool bloom_set_find_single(const struct bloom_set *set, u32 addr, struct bloom_hit *hit)
 {
-	const u8 *at = search(set, BLOOM_SINGLES, addr);
+	const u8 *at = bloom_search_singles(set, addr);
 
-	return at && get_unaligned_le32(at) == addr && found(set, BLOOM_SINGLES, at, hit);
+	return at && found(set, BLOOM_SINGLES, at, hit);
 }
 
 bool bloom_set_find_range4(const struct bloom_set *set, u32 addr, struct bloom_hit *hit)
 {
-	const u8 *at = search(set, BLOOM_RANGES4, addr);
+	const u8 *at = bloom_search_ranges4(set, addr);
 
-	return at && addr <= last_key(BLOOM_RANGES4, at) && found(set, BLOOM_RANGES4, at, hit);
+	return at && found(set, BLOOM_RANGES4, at, hit);
 }
 
 /* Searches the first @count IPv6 entries by whole addresses, since several may share a /64. */
@@ -129,13 +68,13 @@ static noinline bool find_in_subnet(const struct bloom_set *set, u32 count, stru
 			entry += count / 2;
 	range = range6_at(set, entry);
 	return !bloom_addr_less(addr, range.first) && !bloom_addr_less(range.last, addr) &&
-	       found(set, BLOOM_RANGES6, entry_at(set, BLOOM_RANGES6, entry), hit);
+	       found(set, BLOOM_RANGES6, bloom_entry_at(set, BLOOM_RANGES6, entry), hit);
 }
 
 bool bloom_set_find_range6(const struct bloom_set *set, struct bloom_addr addr,
 			   struct bloom_hit *hit)
 {
-	const u8 *at = search(set, BLOOM_RANGES6, addr.hi);
+	const u8 *at = bloom_search_table(set, BLOOM_RANGES6, addr.hi);
 
 	if (!at)
 		return false;
@@ -190,8 +129,8 @@ static int alloc_index(struct bloom_set *set, enum bloom_table table)
 	int bits = fls64(count / (count < SMALL_TABLE ? 4 : 16) | 1);
 	u64 span;
 
-	index->base = first_key(table, entry_at(set, table, 0));
-	span = last_key(table, entry_at(set, table, count - 1)) - index->base;
+	index->base = bloom_first_key(table, bloom_entry_at(set, table, 0));
+	span = bloom_last_key(table, bloom_entry_at(set, table, count - 1)) - index->base;
 	index->shift = max_t(int, fls64(span) - bits, 0);
 	index->buckets = (span >> index->shift) + 1;
 	starts = bloom_set_array(set, index_bytes(index));
@@ -207,7 +146,7 @@ static __always_inline bool in_order(enum bloom_table table, const u8 *at, bool 
 	if (table == BLOOM_RANGES6)
 		return !bloom_addr_less(bloom_addr_get(at + 16), bloom_addr_get(at)) &&
 		       (is_first || bloom_addr_less(bloom_addr_get(at - 16), bloom_addr_get(at)));
-	return first_key(table, at) <= last_key(table, at) &&
+	return bloom_first_key(table, at) <= bloom_last_key(table, at) &&
 	       (is_first || get_unaligned_le32(at - 4) < get_unaligned_le32(at));
 }
 
@@ -215,7 +154,7 @@ static __always_inline bool in_order(enum bloom_table table, const u8 *at, bool 
 static __always_inline int build_index(struct bloom_set *set, enum bloom_table table)
 {
 	u32 count = set->counts[table], entry = 1, stop;
-	const u8 *at = entry_at(set, table, 0);
+	const u8 *at = bloom_entry_at(set, table, 0);
 	struct bloom_index index;
 	u64 filled = 0, bucket;
 	int err;
@@ -228,10 +167,10 @@ static __always_inline int build_index(struct bloom_set *set, enum bloom_table t
 		if (bloom_yield())
 			return -EINTR;
 		for (stop = min_t(u32, count, entry + BLOOM_SET_STRIDE); entry < stop; entry++) {
-			at += entry_bytes(table);
+			at += bloom_entry_bytes(table);
 			if (unlikely(!in_order(table, at, false)))
 				return -EBADMSG;
-			bucket = (first_key(table, at) - index.base) >> index.shift;
+			bucket = (bloom_first_key(table, at) - index.base) >> index.shift;
 			if (likely(bucket <= filled))
 				continue;
 			if (bucket >= index.buckets)
@@ -248,7 +187,8 @@ static __always_inline int build_index(struct bloom_set *set, enum bloom_table t
 /* Puts the entries of an IPv4 table, which has been checked, in its filter. */
 static __always_inline int fill_ipv4_filter(struct bloom_set *set, enum bloom_table table)
 {
-	const u8 *at = entry_at(set, table, 0), *end = entry_at(set, table, set->counts[table]);
+	const u8 *at = bloom_entry_at(set, table, 0),
+		 *end = bloom_entry_at(set, table, set->counts[table]);
 	const struct bloom_address_filter filter = set->filters[table];
 	u64 multiplier = set->multiplier;
 	u32 shift = set->block_shift;
@@ -257,13 +197,13 @@ static __always_inline int fill_ipv4_filter(struct bloom_set *set, enum bloom_ta
 	while (at < end) {
 		if (bloom_yield())
 			return -EINTR;
-		stop = at + min_t(size_t, end - at, BLOOM_SET_STRIDE * entry_bytes(table));
-		for (; at < stop; at += entry_bytes(table))
+		stop = at + min_t(size_t, end - at, BLOOM_SET_STRIDE * bloom_entry_bytes(table));
+		for (; at < stop; at += bloom_entry_bytes(table))
 			if (table == BLOOM_SINGLES)
-				add_key(filter, multiplier, first_key(table, at));
+				add_key(filter, multiplier, bloom_first_key(table, at));
 			else
-				set_bits(filter.words, first_key(table, at) >> shift,
-					 last_key(table, at) >> shift);
+				set_bits(filter.words, bloom_first_key(table, at) >> shift,
+					 bloom_last_key(table, at) >> shift);
 	}
 	return 0;
 }

@@ -147,6 +147,15 @@ bool bloom_filter_test_any(const struct bloom_filter *filter, const void *key, s
 int bloom_filter_add_any(struct bloom_filter *filter, const void *key, size_t len,
 			 unsigned int flags);
 
+/* A test of a key that has at most @filter->inline_test_len bytes. */
+static __always_inline bool bloom_filter_test_short(const struct bloom_filter *filter,
+						    const void *key, size_t len)
+{
+	u64 hash = bloom_hash_integer(&filter->hasher, key, len);
+
+	return bloom_spot_test(filter->stages[0].words, bloom_filter_spot(filter, hash));
+}
+
 /*
  * Short keys in a plain filter are handled inline, because the fewer instructions a test has, the
  * more tests the CPU overlaps while it waits for memory. A constant @len saves some more.
@@ -156,9 +165,7 @@ static __always_inline bool bloom_filter_test(const struct bloom_filter *filter,
 {
 	if (unlikely(len - 1 >= filter->inline_test_len))
 		return bloom_filter_test_any(filter, key, len);
-	return bloom_spot_test(filter->stages[0].words,
-			       bloom_filter_spot(filter,
-						 bloom_hash_integer(&filter->hasher, key, len)));
+	return bloom_filter_test_short(filter, key, len);
 }
 
 static __always_inline int bloom_filter_add(struct bloom_filter *filter, const void *key,

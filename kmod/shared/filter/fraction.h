@@ -11,7 +11,13 @@
 /* The upper half of the 128-bit product. */
 static inline u64 bloom_mul_high(u64 a, u64 b)
 {
-#ifdef __SIZEOF_INT128__
+#ifdef __x86_64__
+	u64 high;
+
+	/* With a 128-bit variable, GCC would realign the kernel's stack in each caller. */
+	asm("mulq %2" : "+a" (a), "=d" (high) : "rm" (b) : "cc");
+	return high;
+#elif defined(__SIZEOF_INT128__)
 	return (__uint128_t)a * b >> 64;
 #else
 	u64 low = (u64)(u32)a * (u32)b >> 32;

@@ -5,6 +5,7 @@
 
 /* This comes last, since cmocka's macro skip() would hide the parser's function. */
 #include "model/check.h"
+#include "shared/blocklist/fast_path.h"
 
 /* Returns a number of up to @bits bits. Small ones are as likely as large ones. */
 static u64 any_size(u64 *state, unsigned int bits)
@@ -47,16 +48,14 @@ static void expect(test_context *test, const struct bloom_list *list, struct blo
 {
 	const struct bloom_query query = { addr, .has_addr = true };
 	struct bloom_match match = {};
-	u8 bytes[16];
 
 	bloom_list_explain(list, &query, false, &match);
 	CHECK_MSG((match.verdict == BLOOM_BLOCKED) == !!entry, "%llx:%llx", addr.hi, addr.lo);
 	if (bloom_addr_is_ipv4(addr))
-		CHECK_EQ(bloom_list_blocks_ipv4(list, addr.lo), !!entry);
+		CHECK_EQ(bloom_list_blocks_address(list, addr, true), !!entry);
+	CHECK_EQ(bloom_list_blocks_address(list, addr, false), !!entry);
 	if (!entry)
 		return;
-	bloom_addr_put(addr, bytes);
-	CHECK(bloom_list_may_block_ipv6(list, bytes));
 	CHECK(bloom_addr_equal(bloom_addr_get(match.first), entry->first));
 	CHECK(bloom_addr_equal(bloom_addr_get(match.last), entry->last));
 }

@@ -5,6 +5,7 @@
 #include "entry/entry.h"
 #include "handle/handle.h"
 #include "model/check.h"
+#include "shared/blocklist/fast_path.h"
 
 #define ENTRIES 120
 
@@ -149,7 +150,6 @@ static void compare(test_context *test, struct kbloom *list, const struct model_
 	struct bloom_url url;
 	int expected, i;
 	char text[256];
-	u8 bytes[16];
 
 	for (i = 0; i < 1500; i++) {
 		random_subject(&query, &state);
@@ -164,11 +164,11 @@ static void compare(test_context *test, struct kbloom *list, const struct model_
 		CHECK(bloom_parse_query(&url, text, strlen(text), (u8 *)text));
 		CHECK_EQ(bloom_list_blocks(core, &url.query), expected == BLOOM_BLOCKED);
 		if (query.form == BLOOM_FORM_ADDRESS && !query.ipv6)
-			CHECK_EQ(bloom_list_blocks_ipv4(core, url.query.addr.lo),
+			CHECK_EQ(bloom_list_blocks_address(core, url.query.addr, true),
 				 expected == BLOOM_BLOCKED);
-		bloom_addr_put(url.query.addr, bytes);
-		if (query.form == BLOOM_FORM_ADDRESS && expected == BLOOM_BLOCKED)
-			CHECK(bloom_list_may_block_ipv6(core, bytes));
+		if (query.form == BLOOM_FORM_ADDRESS)
+			CHECK_EQ(bloom_list_blocks_address(core, url.query.addr, false),
+				 expected == BLOOM_BLOCKED);
 	}
 }
 
