@@ -18,10 +18,14 @@ struct bloom_names;
 struct net;
 
 /**
- * struct bloom_name_list - a list in which names are looked up; equal ones share a bit
+ * struct bloom_name_list - a list in which names are looked up
  * @bloom: the blocklist or filter
  * @protocols: the enum bloom_packet_match whose names are looked up
- * @counter: zero, or a number for the hook that counts each name once and then clears the bit
+ * @counter: for a rule that only counts, a number that stands for its hook; else zero
+ *
+ * The dissector reports its results as 64-bit masks, with one bit for each distinct such structure.
+ * A counting rule clears its bit in the flow so as to count each name once, and @counter keeps
+ * that bit apart from those of rules that need it to stay set.
  */
 struct bloom_name_list {
 	struct bloom *bloom;
@@ -31,11 +35,11 @@ struct bloom_name_list {
 
 /**
  * struct bloom_dissection - the names in one packet
- * @dissector: its @wanted and @once are for the caller to set, and its @found is the result
+ * @dissector: see dissect.h; the caller sets its @wanted and @once, and reads its @found
  * @names: the namespace's lists
  * @noted: the lists that have the name in @note
  * @note: the first listed name that this packet completed, as printable text
- * @named: while rules are watched, the lists that have a name that this packet completed
+ * @named: while "bloomctl watch" runs, the lists that have a name which this packet completed
  * @sightings: and copies of those names, which the caller frees
  */
 struct bloom_dissection {

@@ -4,7 +4,7 @@
 #include "shared/blocklist/list.h"
 #include "shared/filter/filter.h"
 
-static const struct bloom_body_ops * const types[] = {
+static const struct bloom_body_ops * const types[BLOOM_KINDS] = {
 	[BLOOM_KIND_FIXED] = &bloom_filter_ops,
 	[BLOOM_KIND_COUNTING] = &bloom_filter_ops,
 	[BLOOM_KIND_GROWING] = &bloom_filter_ops,

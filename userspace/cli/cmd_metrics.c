@@ -4,8 +4,8 @@
  */
 #include "cli.h"
 
-#define FILTERS	((1 << BLOOM_KIND_BLOCKLIST) - 1)
-#define LISTS	(1 << BLOOM_KIND_BLOCKLIST)
+#define LISTS	(1U << BLOOM_KIND_BLOCKLIST)
+#define FILTERS	(~LISTS)
 #define ALL	(FILTERS | LISTS)
 
 /* What the kernel has. It is read whole first, so that a failure prints no metric. */

@@ -378,23 +378,26 @@ const char *kbloom_format_name(size_t index);
 int kbloom_loader_read(struct kbloom_loader *loader, const struct kbloom_source *source,
 		       const struct kbloom_report **report);
 
-/* Returns -EDOM if the source gave no entries, or was more than half unreadable. */
+/* Returns -EDOM if the source gave no entries, or if over half its lines were unreadable. */
 int kbloom_guard_source(const struct kbloom_report *report);
 
 /*
- * Returns -EDOM if a source of @list, which a loader made, has lost over half the blocks
- * that it had in @old, or newly covers over 1/64 of IPv4 or of 2000::/3; or if @list has
- * under half the entries of @old.
+ * Returns -EDOM if a source of @list, which a loader made, has lost over half the blocking
+ * entries that it had in @old, or newly covers over 1/64 of IPv4 or of 2000::/3; or if @list
+ * has under half the entries of @old.
  */
 int kbloom_guard_reload(struct kbloom *list, struct kbloom *old);
 
-/* The shares of IPv4 and of 2000::/3, from 0 to 1, that the blocks of a loader's @list cover. */
+/* The shares of IPv4 and of 2000::/3, from 0 to 1, that a loader's @list blocks. */
 int kbloom_coverage(struct kbloom *list, double *ipv4, double *ipv6);
 
 /* Starts a source whose text comes line by line. With @allows, all its entries allow. */
 void kbloom_loader_file(struct kbloom_loader *loader, const char *name, bool allows);
 
-/* Reads a line of the format "plain". Returns an enum kbloom_line up to KBLOOM_LINE_WEB_PAGE. */
+/*
+ * Reads a line of the format "plain". Returns an enum kbloom_line, but never
+ * KBLOOM_LINE_PUBLIC_SUFFIX, KBLOOM_LINE_LOST_EXCEPTION or any value added later.
+ */
 int kbloom_loader_line(struct kbloom_loader *loader, const char *line, size_t len);
 const char *kbloom_loader_hint(const struct kbloom_loader *loader);
 int kbloom_loader_finish(struct kbloom_loader *loader, struct kbloom **list);
@@ -434,7 +437,8 @@ struct kbloom_ban {
 	const char *comment;
 };
 
-/* Goes in the order of the addresses. Stops when @visit returns other than zero, and returns that. */
+/* Goes in the order of the addresses. Stops when @visit returns other than zero, and returns that.
+ */
 int kbloom_each_ban(const char *list, int (*visit)(void *context, const struct kbloom_ban *ban),
 		    void *context);
 int kbloom_ban_stats(const char *list, struct bloom_ban_stats *stats);
@@ -584,7 +588,7 @@ void kbloom_scanner_free(struct kbloom_scanner *scanner);
 int kbloom_save(const char *folder, const char *const *changed, void (*report)(const char *line));
 
 /*
- * Returns -EUCLEAN if all is back but what was damaged. With @keep, what the
+ * Returns -EUCLEAN if something was damaged and the rest is restored. With @keep, what the
  * kernel already has stays as it is, and kbloom_kept() gives @folder from then on.
  */
 int kbloom_restore(const char *folder, bool keep, void (*report)(const char *line));

@@ -144,7 +144,7 @@ static int read_valid_header(struct bloom_stream *stream, struct header *header)
 	if (err)
 		return err;
 	if (le32_to_cpu(header->version) > BLOOM_IMAGE_VERSION ||
-	    le32_to_cpu(header->kind) > BLOOM_KIND_BLOCKLIST)
+	    le32_to_cpu(header->kind) >= BLOOM_KINDS)
 		return -EPROTONOSUPPORT;
 	if (size < le64_to_cpu(header->size))
 		return -ENODATA;

@@ -10,6 +10,14 @@
 
 #define BLOOM_IMAGE_VERSION 1
 
+/* The number of values of enum bloom_kind. Images store them, so a new kind goes at the end. */
+#define BLOOM_KINDS 5
+
+static inline bool bloom_is_filter_kind(u32 kind)
+{
+	return kind < BLOOM_KINDS && kind != BLOOM_KIND_BLOCKLIST;
+}
+
 /**
  * struct bloom_stream - where an image goes to or comes from
  * @move: transfers exactly @len bytes at offset @at of the image

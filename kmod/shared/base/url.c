@@ -130,7 +130,8 @@ static bool take_name(struct bloom_url *url, const u8 *text, size_t len)
 }
 
 /*
- * Takes the host out of "user@host:port". It is split first, so that no escape can move the host.
+ * Takes the host out of "user@host:port". The text is split before its percent escapes are decoded,
+ * so that "%40" or "%3A" cannot act as a separator.
  */
 static bool take_host(struct bloom_url *url, u8 *text, size_t len)
 {

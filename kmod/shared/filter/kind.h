@@ -2,9 +2,8 @@
 /*
  * What sets one kind of filter apart from the others.
  *
- * To add a kind: give it a value in enum bloom_kind and a name in base/fields.c, write its table
- * in a file of its own, and enter that in bloom_kinds[] in filter.c. fixed.c is the shortest
- * example. State beyond the stages also needs a place in filter_image.c.
+ * Each kind has its table in a file of its own, and fixed.c is the shortest example.
+ * docs/contributing.md lists the steps for adding one.
  *
  * Each operation has the calling context of the call in filter.h that leads to it.
  */

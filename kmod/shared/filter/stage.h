@@ -140,7 +140,7 @@ static inline int bloom_stage_init(struct bloom_stage *stage, struct bloom_resou
 	return bloom_stages_init(stage, 1, res, shape, capacity);
 }
 
-/* Destroys all the stages of one array, given the first. */
+/* Frees @stage and any others that the same call of bloom_stages_init() made after it. */
 void bloom_stage_destroy(struct bloom_stage *stage, struct bloom_resources *res);
 
 /* Clears the bits and the count. Nobody may add to this stage meanwhile. */

@@ -4,7 +4,7 @@
  * parser keeps only its position and the unfinished name, and reports a name as soon as that is
  * complete. Readers run during a visit to their flow (flow.h), so under its lock, and never sleep.
  *
- * To add a protocol, write its two functions and add a row to the table in reader.c.
+ * Each protocol has two functions here. docs/contributing.md lists the steps for adding one.
  */
 #ifndef BLOOM_WIRE_READER_H
 #define BLOOM_WIRE_READER_H

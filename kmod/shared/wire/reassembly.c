@@ -242,8 +242,9 @@ static noinline void place_segment(struct bloom_reassembly *reassembly,
 			read_alone(reassembly, segment);
 	} else if (reader->listed && !bloom_seq_before(reader->since, seq)) {
 		/*
-		 * The client is retransmitting a suspected message. TCP retransmits its oldest lost
-		 * segment first, so the bytes in the earlier gaps did reach the server.
+		 * The client is retransmitting a message that lies beyond a gap and has a listed
+		 * name. TCP retransmits its oldest lost segment first, so the bytes in the earlier
+		 * gaps did reach the server, and there is no point in waiting for them.
 		 */
 		while (gaps--)
 			give_up_gap(reassembly, segment->dissector);

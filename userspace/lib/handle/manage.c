@@ -5,12 +5,8 @@
 
 #include "device.h"
 #include "handle.h"
+#include "shared/base/image.h"
 #include "shared/blocklist/list.h"
-
-static bool is_filter_kind(u32 kind)
-{
-	return kind <= BLOOM_KIND_EXPIRING;
-}
 
 /* Fails unless @path is absent or holds an image of @body's type, even a damaged one. */
 static int check_replaceable(const char *path, const struct bloom_body *body, bool must_be_new)
@@ -26,7 +22,7 @@ static int check_replaceable(const char *path, const struct bloom_body *body, bo
 		return kb_fail(err,
 			       "%s: not a bloom file, so it is left alone; choose another name",
 			       path);
-	if (!err && is_filter_kind(kind) != (body->ops == &bloom_filter_ops))
+	if (!err && bloom_is_filter_kind(kind) != (body->ops == &bloom_filter_ops))
 		return kb_explain(-EPROTOTYPE, path);
 	return err == -ENODATA ? 0 : err;
 }

@@ -35,16 +35,16 @@ struct kb_key {
 };
 
 /**
- * struct kb_set_builder - entries of one rank; starts zeroed
- * @ranges4: struct kb_range4
- * @ranges6: struct kb_range6
- * @keys: struct kb_key
- * @bytes: of the keys
+ * struct kb_set_builder - collects the entries of one rank; starts zeroed
+ * @ranges4: the IPv4 entries, as struct kb_range4
+ * @ranges6: the IPv6 entries, as struct kb_range6
+ * @keys: the names and URLs, as struct kb_key
+ * @bytes: the text that @keys point to
  * @notes: strings, starting with the names of the sources
- * @sources: how many of those there are
+ * @sources: the number of sources
  * @tallied: whether to note how many entries each source gave, and the shadowed entries
- * @approximate: whether the set will drop its names and URLs
- * @tallies: for counting them, while several sources are being merged
+ * @approximate: whether the set will keep only the Bloom filter of its names and URLs
+ * @tallies: each source's number of entries, while several sources are being merged
  * @shadows: the entries that are dropped because others cover them
  */
 struct kb_set_builder {

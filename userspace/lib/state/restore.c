@@ -8,6 +8,7 @@
 #include "handle/device.h"
 #include "handle/handle.h"
 #include "journal.h"
+#include "shared/base/image.h"
 #include "shared/blocklist/list.h"
 
 struct restorer {
@@ -61,7 +62,7 @@ static int load_stand_in(int device, const char *name, const struct bloom_params
 	return err;
 }
 
-/* A filter that was too large to restore gets a tiny stand-in, since its shape would fail too. */
+/* A stand-in has the lost filter's parameters, or the least size if those take too much memory. */
 static int stand_in(int device, const struct kb_name *name)
 {
 	int err = load_stand_in(device, name->name, &name->params);
@@ -71,7 +72,10 @@ static int stand_in(int device, const struct kb_name *name)
 	return err;
 }
 
-/* A @live list, which the kernel had already, gets the saved entries only if it never had any. */
+/*
+ * Restores the entries of "blocklist block" and "allow". A @live list, which the kernel had
+ * already, gets them only if it has never had any of its own.
+ */
 static int restore_typed(struct restorer *restorer, const char *name, bool live)
 {
 	struct kb_folder *folder = &restorer->folder;
@@ -167,7 +171,7 @@ static int add_unlisted(struct kb_folder *folder, const char *name)
 		return 0;
 	if (!access(kb_folder_file(folder, name, KB_TYPED), F_OK) ||
 	    kb_file_kind(kb_folder_file(folder, name, KB_WHOLE), &kind) ||
-	    kind >= BLOOM_KIND_BLOCKLIST)
+	    !bloom_is_filter_kind(kind))
 		params.kind = BLOOM_KIND_BLOCKLIST;
 	return kb_index_add_name(&folder->index, name, &params);
 }
