@@ -15,7 +15,8 @@
  * @keys: the keys, unless @hashed has their hashes
  * @hashed: NULL, or the hashes of all keys
  * @count: the number of keys
- * @writing: whether every probe of a key is needed, rather than mostly the first
+ * @writing: whether keys are added or removed. That touches every probe of a key, so all are
+ *	prefetched; most tests end at the first.
  * @vectors_prefetch: whether the vector code that probes a block also prefetches the next
  * @blocks: the hashes of the two blocks in flight
  */
@@ -31,7 +32,10 @@ struct pipeline {
 
 bool bloom_keys_valid(const struct bloom_keys *keys)
 {
-	/* No span reaches 2^33. What is left of the buffer after a span must not be negative. */
+	/*
+	 * What is left of the buffer after a span must not be negative. A span's offset and length
+	 * have 32 bits each, so capping the size at 2^33 changes no result.
+	 */
 	u64 size = min_t(u64, keys->data_size, 1ULL << 33), left = 0;
 	u32 lengths = 0;
 	size_t i;

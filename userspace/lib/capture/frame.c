@@ -46,8 +46,8 @@ static u32 pull_type(struct bloom_bytes *bytes, u32 len, u32 type_at)
 	return header ? get_unaligned_be16(header + type_at) : TYPE_CUT;
 }
 
-/* Removes a header of @len bytes, which @type follows. */
-static u32 skip_to(struct bloom_bytes *bytes, u32 len, u32 type)
+/* Removes a header of @len bytes, and returns @type for what comes next, or TYPE_CUT. */
+static u32 skip_header(struct bloom_bytes *bytes, u32 len, u32 type)
 {
 	if (len > bytes->len)
 		return TYPE_CUT;
@@ -71,9 +71,9 @@ static u32 pull_ppp(struct bloom_bytes *bytes)
 	if (protocol % 2 == 0)
 		protocol = protocol << 8 | byte_at(bytes, at++);
 	if (protocol == 0x21 || protocol == 0x57)
-		return skip_to(bytes, at, TYPE_IP);
+		return skip_header(bytes, at, TYPE_IP);
 	if (protocol == 0x281)
-		return skip_to(bytes, at, ETH_P_MPLS_UC);
+		return skip_header(bytes, at, ETH_P_MPLS_UC);
 	/* The protocols from 0x8000 on control the link. */
 	return protocol >= 0x8000 ? TYPE_NONE : TYPE_UNKNOWN;
 }
@@ -82,8 +82,9 @@ static u32 pull_ppp(struct bloom_bytes *bytes)
 static u32 pull_mpls(struct bloom_bytes *bytes)
 {
 	if (!(byte_at(bytes, 2) & 1))
-		return skip_to(bytes, 4, ETH_P_MPLS_UC);
-	return byte_at(bytes, 4) >> 4 ? skip_to(bytes, 4, TYPE_IP) : skip_to(bytes, 8, ETH_P_TEB);
+		return skip_header(bytes, 4, ETH_P_MPLS_UC);
+	return byte_at(bytes, 4) >> 4 ? skip_header(bytes, 4, TYPE_IP) :
+					skip_header(bytes, 8, ETH_P_TEB);
 }
 
 static u32 pull_header(struct bloom_bytes *bytes, u32 type)
@@ -99,7 +100,7 @@ static u32 pull_header(struct bloom_bytes *bytes, u32 type)
 	case ETH_P_QINQ1:
 		return pull_type(bytes, 4, 2);
 	case ETH_P_PPP_SES:
-		return skip_to(bytes, 6, TYPE_PPP);
+		return skip_header(bytes, 6, TYPE_PPP);
 	case TYPE_PPP:
 		return pull_ppp(bytes);
 	case ETH_P_MPLS_UC:
@@ -138,7 +139,7 @@ enum kb_payload kb_unwrap_frame(struct bloom_bytes *frame, int type)
 {
 	const struct link *link = find_link(type);
 
-	return unwrap(frame, link->type_at < 0 ? skip_to(frame, link->size, TYPE_IP) :
+	return unwrap(frame, link->type_at < 0 ? skip_header(frame, link->size, TYPE_IP) :
 						 pull_type(frame, link->size, link->type_at));
 }
 
@@ -151,7 +152,7 @@ static u32 pull_gre(struct bloom_bytes *bytes)
 
 	/* A switch mirrors a port in ERSPAN, whose first kind has no header and no number. */
 	if (type == ETH_P_ERSPAN)
-		return skip_to(bytes, numbered ? 8 : 0, ETH_P_TEB);
+		return skip_header(bytes, numbered ? 8 : 0, ETH_P_TEB);
 	return type == TYPE_PPP && !numbered ? TYPE_NONE : type;
 }
 
@@ -161,7 +162,7 @@ static u32 pull_vxlan(struct bloom_bytes *bytes)
 	u16 port = byte_at(bytes, 2) << 8 | byte_at(bytes, 3);
 	bool is_vxlan = (port == 4789 || port == 8472) && (byte_at(bytes, 8) & 0x7e) == 0x08;
 
-	return is_vxlan ? skip_to(bytes, 8 + 8, ETH_P_TEB) : TYPE_NONE;
+	return is_vxlan ? skip_header(bytes, 8 + 8, ETH_P_TEB) : TYPE_NONE;
 }
 
 enum kb_payload kb_unwrap_tunnel(struct bloom_bytes *payload, u8 protocol)

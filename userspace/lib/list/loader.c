@@ -85,7 +85,7 @@ static int take_entry(struct kb_parser *parser, const struct kb_entry *entry)
 	return place(loader, entry, parser->file, rank);
 }
 
-/* The entries that the search for repeats would pass over go straight to the builder. */
+/* Only a sample of the entries is checked for repeats (repeats.h); the rest are added in bulk. */
 static int take_ipv4(struct kb_parser *parser, const struct kb_ipv4_range *ranges, size_t count)
 {
 	struct kbloom_loader *loader = loader_of(parser);

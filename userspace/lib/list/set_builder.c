@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Collecting entries, dropping the needless ones, and writing the rest into a set's tables. */
+/* Collects entries, drops repeats and ranges within others, and writes a set's tables. */
 #include "base/error.h"
 #include "set_builder.h"
 #include "shared/blocklist/text.h"
@@ -18,7 +18,7 @@ static int too_many(void)
 {
 	return kb_fail(
 		-E2BIG,
-		"too large: a list holds 2^28 entries of a sort, 4 GiB of names and URLs, and 65,536 files");
+		"too large: a list holds 2^28 entries of each type, 4 GiB of names and URLs, and 65,536 files");
 }
 
 int kb_set_builder_add_note(struct kb_set_builder *builder, const char *note)

@@ -23,9 +23,9 @@ struct kb_shadow {
 };
 
 /**
- * struct kb_shadow_writer - collects the shadows of one set; starts zeroed
+ * struct kb_shadow_writer - encodes the shadowed entries of one set; starts zeroed
  * @bytes: the records
- * @last: the shadow before, from which the next one is a difference
+ * @last: the entry before; each record stores only how its start differs from that one's
  * @last_table: its table
  * @failed: whether memory ran out
  */
@@ -36,7 +36,7 @@ struct kb_shadow_writer {
 	bool failed;
 };
 
-/* Shadows of one @table come in the order of their starts. IPv4 addresses are not mapped. */
+/* The entries of one @table come in the order of their starts. IPv4 ones are plain 32-bit numbers. */
 void kb_shadow_write(struct kb_shadow_writer *writer, enum bloom_table table,
 		     struct bloom_range range, u32 tag);
 

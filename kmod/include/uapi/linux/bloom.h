@@ -159,11 +159,14 @@ enum bloom_load_mode {
 	BLOOM_LOAD_CREATE,	/* create the object; its name must be free */
 	BLOOM_LOAD_UNION,
 	BLOOM_LOAD_INTERSECT,
-	BLOOM_LOAD_FEED,	/* as REPLACE, but a blocklist keeps its typed entries */
-	BLOOM_LOAD_TYPED,	/* replace only a blocklist's typed entries */
+	BLOOM_LOAD_FEED,	/* as REPLACE, but a blocklist keeps what "block" and "allow" added */
+	BLOOM_LOAD_TYPED,	/* replace only those, which are called its typed entries */
 };
 
-/* The image is a stand-in for contents that were lost. BLOOM_IOC_DAMAGED then returns 1. */
+/*
+ * The image is an empty stand-in, which "bloomctl restore" loads in place of contents that it could
+ * not read, so that rules can still name the object. BLOOM_IOC_DAMAGED then returns 1.
+ */
 #define BLOOM_IMAGE_DAMAGED	1
 
 /**

@@ -22,7 +22,7 @@ struct xt_bloom_info {
  * @seconds: how long a blocklist bans the addresses, or zero to add them to a filter
  * @pad: zero
  * @info: the list or filter, and which addresses
- * @list: the kernel's own
+ * @list: used only inside the kernel; user space leaves it zero
  */
 struct xt_bloom_target_info {
 	__u32 seconds;
