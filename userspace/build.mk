@@ -17,7 +17,7 @@ LEAST_VERSION := $(if $(filter clang,$(COMPILER)),22,16)
 HARDEN := $(if $(filter gcc,$(COMPILER)),-fhardened -Wno-hardened)
 
 LIB_LIBS := -lsodium -lidn2 -lnettle -lpsl -lcsv -ljson-c -lmnl
-CLI_LIBS := -lz -lpcap -lm -pthread
+CLI_LIBS := -lz -lm -pthread
 
 LIB_SOURCES := $(wildcard kmod/shared/*.c kmod/shared/*/*.c userspace/lib/*/*.c)
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
@@ -34,6 +34,11 @@ $(O)/obj/kmod/shared/filter/avx512.o: ALL_CFLAGS += -O3 -mbmi -mavx512dq -mavx51
 $(O)/obj/kmod/shared/filter/neon.o: ALL_CFLAGS += -O3
 
 $(CLI_OBJECTS): ALL_CFLAGS += $(HARDEN)
+
+# Distributions differ in what they call libpcap's shared object.
+PCAP_SONAME = $(shell readelf -d $(shell $(CC) -print-file-name=libpcap.so) | \
+		      sed -n '/SONAME/ s/.*\[\(.*\)\]/\1/p')
+$(O)/obj/userspace/cli/cmd_scan.o: ALL_CFLAGS += -DPCAP_SONAME='"$(PCAP_SONAME)"'
 
 # The library's users see only what is installed: kbloom.h, by itself in a folder, and uapi.
 CLIENT_OBJECTS := $(CLI_OBJECTS) $(O)/obj/userspace/xtables/libxt_bloom.o \

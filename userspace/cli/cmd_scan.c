@@ -1,8 +1,33 @@
 // SPDX-License-Identifier: MIT
 /* "blocklist scan" prints the host names and URLs in a capture file, with their verdicts. */
+#include <dlfcn.h>
 #include <pcap/pcap.h>
 
 #include "cli.h"
+
+/*
+ * Only this command loads libpcap. It brings in eight more libraries, for D-Bus, which would take
+ * longer to start than loading a short list does.
+ */
+static struct {
+	typeof(pcap_open_offline) *open_offline;
+	typeof(pcap_datalink) *datalink;
+	typeof(pcap_datalink_val_to_description_or_dlt) *datalink_val_to_description_or_dlt;
+	typeof(pcap_next_ex) *next_ex;
+	typeof(pcap_geterr) *geterr;
+	typeof(pcap_close) *close;
+} libpcap;
+
+#define BIND(library, name) (libpcap.name = dlsym(library, "pcap_" #name))
+
+static bool load_libpcap(void)
+{
+	void *library = dlopen(PCAP_SONAME, RTLD_NOW);
+
+	return library && BIND(library, open_offline) && BIND(library, datalink) &&
+	       BIND(library, datalink_val_to_description_or_dlt) && BIND(library, next_ex) &&
+	       BIND(library, geterr) && BIND(library, close);
+}
 
 struct scan {
 	unsigned long long frame;
@@ -32,7 +57,7 @@ static enum status scan_frames(struct kbloom_scanner *scanner, struct scan *scan
 	const unsigned char *frame;
 	int ret, outcome;
 
-	while ((ret = pcap_next_ex(pcap, &header, &frame)) > 0) {
+	while ((ret = libpcap.next_ex(pcap, &header, &frame)) > 0) {
 		scan->frame++;
 		outcome = kbloom_scanner_frame(scanner, frame, header->caplen, header->ts.tv_sec);
 		if (outcome < 0)
@@ -43,7 +68,7 @@ static enum status scan_frames(struct kbloom_scanner *scanner, struct scan *scan
 		if (counts[outcome] && troubles[outcome])
 			fail("note: %llu frames %s", counts[outcome], troubles[outcome]);
 	if (ret == PCAP_ERROR)
-		return fail("%s: %s", path, pcap_geterr(pcap));
+		return fail("%s: %s", path, libpcap.geterr(pcap));
 	return scan->blocked ? STATUS_OK : STATUS_NO_MATCH;
 }
 
@@ -54,10 +79,10 @@ static enum status scan_capture(struct kbloom *list, pcap_t *pcap, const char *p
 	enum status status;
 	int err;
 
-	err = kbloom_scanner_new(&scanner, list, pcap_datalink(pcap), print_sighting, &scan);
+	err = kbloom_scanner_new(&scanner, list, libpcap.datalink(pcap), print_sighting, &scan);
 	if (err == -EPROTONOSUPPORT)
 		return fail("%s: cannot read frames of %s; capture Ethernet or raw IP", path,
-			    pcap_datalink_val_to_description_or_dlt(pcap_datalink(pcap)));
+			    libpcap.datalink_val_to_description_or_dlt(libpcap.datalink(pcap)));
 	if (err)
 		return check(err);
 	status = scan_frames(scanner, &scan, pcap, path);
@@ -72,13 +97,15 @@ enum status cmd_scan(const struct args *args)
 	enum status status;
 	pcap_t *pcap;
 
-	pcap = pcap_open_offline(args->words[1], message);
+	if (!load_libpcap())
+		return fail("reading captures needs libpcap: %s", dlerror());
+	pcap = libpcap.open_offline(args->words[1], message);
 	if (!pcap)
 		return fail("cannot read the capture %s: %s", args->words[1], message);
 	status = check(kbloom_open(&list, args->words[0], KBLOOM_READ));
 	if (status == STATUS_OK)
 		status = scan_capture(list, pcap, args->words[1]);
 	kbloom_close(list);
-	pcap_close(pcap);
+	libpcap.close(pcap);
 	return status;
 }

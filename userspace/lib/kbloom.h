@@ -531,8 +531,7 @@ int kbloom_watch_new(struct kbloom_watch **watch, const char *list);
 
 /*
  * Returns 1 with an event that lasts until the next call, or 0 if there is none. With @wait, it
- * first waits for a second or until a signal is caught. A caller may poll kbloom_watch_fd()
- * instead.
+ * waits up to a second for one; a signal ends the wait. A caller may poll kbloom_watch_fd() too.
  */
 int kbloom_watch_next(struct kbloom_watch *watch, bool wait, const struct kbloom_event **event);
 int kbloom_watch_fd(const struct kbloom_watch *watch);

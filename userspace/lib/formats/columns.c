@@ -163,7 +163,7 @@ static size_t pick(const struct choice *choice, u32 kinds, u16 says)
 	return plan->count - before;
 }
 
-/* Like pick(), but empties the plan first. */
+/* Like pick(), but empties the plan first. Returns the number of columns picked. */
 static size_t pick_only(const struct choice *choice, u32 kinds, u16 says)
 {
 	choice->plan->count = 0;
