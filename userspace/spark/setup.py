@@ -13,7 +13,7 @@ from setuptools.command.build_py import build_py
 ROOT = Path(__file__).resolve().parents[2]
 
 
-class BuildWithJar(build_py):
+class BuildWithJar(build_py):  # type: ignore[misc]
     def run(self) -> None:
         super().run()
         # `make wheel` names the jar that it has built; a plain `pip install` has yet to build it.

@@ -10,7 +10,7 @@ final class FilterBench {
 	private static final double ERROR = 0.01;
 	private static final int PROBES = 1 << 23;
 
-	/** Nanoseconds a key, and the share of absent keys that passed. */
+	/** Nanoseconds a key, and the percentage of absent keys that passed. */
 	private record Cost(double build, double probe, double error) {
 	}
 
@@ -32,14 +32,16 @@ final class FilterBench {
 					continue;
 				print("build alone", size, ours.build, theirs.build, "ns a key");
 				print("probe alone", size, ours.probe, theirs.probe, "ns a key");
-				print("error alone", size, 100 * ours.error, 100 * theirs.error, "%");
+				print("error alone", size, ours.error, theirs.error, "%");
 			}
 		}
 	}
 
-	private static void print(String title, String size, double ours, double theirs, String unit) {
-		System.out.println(String.join("\t", "sample", "spark", title + ", " + size + " keys",
-					       "" + ours, "" + theirs, "Spark's filter", unit));
+	private static void print(String title, String size, double ours, double theirs,
+				  String unit) {
+		System.out.println(String.join(
+			"\t", "sample", "spark", title + ", " + size + " keys", "" + ours,
+			"" + theirs, "Spark's filter", unit));
 	}
 
 	/** Copies the batch at {@code first}, as the join's operators gather theirs. */
@@ -79,6 +81,7 @@ final class FilterBench {
 
 	private static Cost cost(int keys, long start, long built, long passed) {
 		return new Cost((double) (built - start) / keys,
-				(double) (System.nanoTime() - built) / PROBES, (double) passed / PROBES);
+				(double) (System.nanoTime() - built) / PROBES,
+				100.0 * passed / PROBES);
 	}
 }

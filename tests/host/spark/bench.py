@@ -78,7 +78,7 @@ def whole_join(spark, name, percent, width, share=1):
     assert row[0] == int(BIG * share) * percent // 100
     text = session.plan(query).toString()
     assert [word for word in ("BloomProbe", "might_contain") if word in text] == [sign] * bool(sign)
-    # Collecting the garbage deletes the shuffle's files, which the next run would otherwise pay for.
+    # Collecting the garbage deletes the shuffle's files, or the next run would pay for that.
     spark._jvm.System.gc()
     return row, costs
 
@@ -134,7 +134,7 @@ def main():
     both = ["plain join", "runtime filter"]
     parts = {"jobs": jobs, "narrow": lambda spark: joins(spark, 1, 24, both),
              "wide": lambda spark: joins(spark, 1, 200, both),
-             "matching": lambda spark: joins(spark, 90, 24, ["plain join"])}
+             "matching": lambda spark: joins(spark, 90, 24, both)}
     chosen = sys.argv[1:] or ["alone", *parts]
     if "alone" in chosen:
         chosen.remove("alone")

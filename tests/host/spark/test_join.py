@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The plans of Bloom joins, and their rows within larger queries."""
+import random
 from collections import Counter
 
 import pytest
@@ -110,6 +111,21 @@ def test_a_costly_small_side_is_computed_once(spark, big, small):
     assert calls.value == 2 * plain
 
 
+@pytest.mark.parametrize("partitions, settings, filtered", [
+    (None, {}, True), (None, {"spark.sql.adaptive.enabled": False}, True),
+    (None, {"spark.sql.exchange.reuse": False}, False), (3, {}, False)],
+    ids=["shared shuffle", "not adaptive", "no reuse", "other partitions"])
+def test_a_small_side_that_changes_unannounced_loses_no_row(spark, partitions, settings, filtered):
+    # Each run has other keys, but each of them matches exactly one row.
+    small = spark.range(200, numPartitions=1).select(
+        functions.udf(lambda _: random.SystemRandom().randrange(20000), "long")("id").alias("key"))
+    big = spark.range(20000).toDF("key")
+    with session.configured(spark, settings):
+        joined = bloom_join(big.repartition(partitions, "key") if partitions else big, small, "key")
+        assert len(joined.collect()) == 200
+    assert bool(probes(joined)) == filtered
+
+
 def test_a_later_run_sees_the_table_as_it_is_then(spark, big):
     spark.range(5).toDF("key").write.saveAsTable("growing")
     joined = bloom_join(big, spark.table("growing"), "key")
@@ -123,6 +139,8 @@ REPEATABLE = {
     "distinct": lambda small: small.dropDuplicates(["key"]),
     "aggregate": lambda small: small.groupBy("key").count().where("count > 0"),
     "union": lambda small: small.union(small.selectExpr("key + 1", "tier")),
+    "text file": lambda small: small.sparkSession.read.text(__file__).selectExpr(
+        "length(value) as key"),
     "join": lambda small: bloom_join(small, small.selectExpr("key", "1 as one"), "key"),
     "cached": lambda small: small.where("tier < 5").cache(),
 }
@@ -131,6 +149,7 @@ ARBITRARY = {
     "random": lambda small: small.where("rand() < 0.5"),
     "random key": lambda small: small.selectExpr("bigint(rand() * 99) as key"),
     "in a union": lambda small: small.union(small.selectExpr("bigint(rand() * 99)", "tier")),
+    "cached limit": lambda small: small.limit(8).cache(),
     "first": lambda small: small.dropDuplicates(["tier"]),
     "shuffled sample": lambda small: small.repartition(2, "tier").sample(0.5),
     "tie": lambda small: small.selectExpr(

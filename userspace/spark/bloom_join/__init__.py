@@ -17,7 +17,7 @@ __all__ = ["bloom_join", "build_filter"]
 def _call(method: str, frames: Sequence[DataFrame], on: str | Sequence[str], error: float) -> Any:
     session = frames[0].sparkSession
     function = getattr(jar.entry_point(session), method)
-    names = jar.string_array(session, [on] if isinstance(on, str) else on)
+    names = jar.string_array(session, [on] if isinstance(on, str) else on or [])
     try:
         return function(*(frame._jdf for frame in frames), names, float(error))
     except IllegalArgumentException as refusal:

@@ -39,7 +39,8 @@ final class AddProbe extends Rule<LogicalPlan> {
 		// Spark may yet rewrite a subquery, so it is left until its whole query comes here.
 		if (plan instanceof Subquery)
 			return plan;
-		return plan.transformUpWithSubqueries(PartialFunction.fromFunction(AddProbe::visit));
+		return plan.transformUpWithSubqueries(
+			PartialFunction.fromFunction(AddProbe::visit));
 	}
 
 	private static LogicalPlan visit(LogicalPlan plan) {
@@ -48,17 +49,19 @@ final class AddProbe extends Rule<LogicalPlan> {
 			return plan;
 
 		// The rule runs until the plan stops changing, so the hint has to go.
-		var usersHint = hint.strategy().map(strategy -> new HintInfo(Option.apply(strategy)));
-		return join.copy(filteredBigSide(join, hint.error), join.right(), join.joinType(),
-				 join.condition(), new JoinHint(usersHint, join.hint().rightHint()));
+		var usersHint = hint.strategy().map(choice -> new HintInfo(Option.apply(choice)));
+		var hints = new JoinHint(usersHint, join.hint().rightHint());
+
+		return withFilter(copy(join, join.left(), hints), hint.error);
 	}
 
-	private static LogicalPlan filteredBigSide(Join join, double error) {
+	/** Returns {@code join} itself if it has to go without a filter. */
+	private static Join withFilter(Join join, double error) {
 		var parts = ExtractEquiJoinKeys.unapply(join);
 
 		if (parts.isEmpty() || join.joinType() != Inner$.MODULE$ || join.isStreaming() ||
 		    InjectRuntimeFilter.canPlanAsBroadcastHashJoin(join, join.conf()))
-			return join.left();
+			return join;
 
 		Seq<Expression> smallKeys = parts.get()._3();
 		Expression bigHash = new CollationAwareXxHash64(parts.get()._2());
@@ -66,8 +69,8 @@ final class AddProbe extends Rule<LogicalPlan> {
 		// Adaptive execution tells the nodes of a plan apart by their identity.
 		LogicalPlan small = join.right().clone();
 
-		if (!Rereading.isRepeatable(small, smallHash.references()))
-			return join.left();
+		if (!Rereading.isRepeatable(small, smallHash))
+			return join;
 		if (Rereading.isCheap(small)) {
 			Alias hash = alias(smallHash);
 
@@ -75,14 +78,23 @@ final class AddProbe extends Rule<LogicalPlan> {
 			smallHash = hash.toAttribute();
 			smallKeys = Scala.seq(List.of());
 		}
-		return deferColumns(
-			new BloomProbe(join.left(), small, bigHash, smallHash, smallKeys, error));
+
+		var probe = new BloomProbe(join.left(), small, bigHash, smallHash, smallKeys,
+					   error);
+		Join filtered = copy(join, deferColumns(probe), join.hint());
+
+		return smallKeys.isEmpty() || SharedShuffle.isCertain(filtered) ? filtered : join;
+	}
+
+	private static Join copy(Join join, LogicalPlan big, JoinHint hints) {
+		return join.copy(big, join.right(), join.joinType(), join.condition(), hints);
 	}
 
 	private static Alias alias(Expression hash) {
 		Seq<String> none = Scala.seq(List.of());
 
-		return new Alias(hash, "hash", NamedExpression.newExprId(), none, Option.empty(), none);
+		return new Alias(hash, "hash", NamedExpression.newExprId(), none, Option.empty(),
+				 none);
 	}
 
 	/** Lets the big side compute its other columns only for the rows that pass the filter. */

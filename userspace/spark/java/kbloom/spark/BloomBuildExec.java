@@ -91,8 +91,9 @@ public final class BloomBuildExec extends MeteredExec implements UnaryExecNode {
 
 	@Override
 	Map<String, SQLMetric> createMetrics() {
-		return Map.of("keys", SQLMetrics.createMetric(sparkContext(), "number of keys"),
-			      "bytes", SQLMetrics.createSizeMetric(sparkContext(), "filter size", 0));
+		return Map.of(
+			"keys", SQLMetrics.createMetric(sparkContext(), "number of keys"),
+			"bytes", SQLMetrics.createSizeMetric(sparkContext(), "filter size", 0));
 	}
 
 	@Override
@@ -104,20 +105,22 @@ public final class BloomBuildExec extends MeteredExec implements UnaryExecNode {
 	@Override
 	@SuppressWarnings("unchecked")
 	public <T> Broadcast<T> doExecuteBroadcast() {
+		var context = JavaSparkContext.fromSparkContext(sparkContext());
 		JavaRDD<InternalRow> rows = child.execute().toJavaRDD();
 		Expression bound = Scala.bind(hash, child.output());
 		long keys = rows.count();
 		byte[] image = {};
 
 		if (NativeFilter.bytesFor(keys, error) <= maxBytes())
-			image = FilterJob.run(rows, keys, error, (part, some) -> fill(part, some, bound));
+			image = FilterJob.run(rows, keys, error,
+					      (part, some) -> fill(part, some, bound));
 
 		longMetric("keys").set(keys);
 		longMetric("bytes").set(image.length);
 		SQLMetrics.postDriverMetricUpdates(
-			sparkContext(), sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
+			sparkContext(), context.getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
 			metrics().values().toSeq());
-		return (Broadcast<T>) JavaSparkContext.fromSparkContext(sparkContext()).broadcast(image);
+		return (Broadcast<T>) context.broadcast(image);
 	}
 
 	private long maxBytes() {

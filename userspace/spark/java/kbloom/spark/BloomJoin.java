@@ -39,7 +39,8 @@ public final class BloomJoin {
 					     double error) {
 		check(big, on, error);
 		var session = (SparkSession) big.sparkSession();
-		var hinted = new ResolvedHint(big.queryExecution().analyzed(), new BloomHint(error));
+		var plan = ((org.apache.spark.sql.classic.Dataset<?>) big).logicalPlan();
+		var hinted = new ResolvedHint(plan, new BloomHint(error));
 
 		extend(session);
 		return Dataset$.MODULE$.ofRows(session, hinted).join(small, on);

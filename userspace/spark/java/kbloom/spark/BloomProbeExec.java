@@ -35,7 +35,7 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 	private final Expression hash;
 
 	private transient CodegenSupport parent;
-	/** The generated code's names for the batch, and for the function that passes its rows on. */
+	/** The generated code's names for the batch, and for the function that empties it. */
 	private transient String batch, drain;
 
 	public BloomProbeExec(SparkPlan big, SparkPlan build, Expression hash) {
@@ -110,7 +110,8 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 		Expression bound = boundHash();
 
 		return big.execute().toJavaRDD().mapPartitions(
-			rows -> source.open().filter(rows, UnsafeProjection.create(bound)), true).rdd();
+			rows -> source.open().filter(rows, UnsafeProjection.create(bound)),
+			true).rdd();
 	}
 
 	@Override
@@ -182,8 +183,8 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 			  %4$s.add(%2$s, %6$s);
 			}
 			if (%4$s.hasNext()) %7$s();
-			""".formatted(input.code(), row, input.value(), batch, key.code(), key.value(),
-				      drain);
+			""".formatted(input.code(), row, input.value(), batch, key.code(),
+				      key.value(), drain);
 	}
 
 	private static String addFunction(CodegenContext context, String title, String parameters,

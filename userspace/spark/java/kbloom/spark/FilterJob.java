@@ -26,7 +26,7 @@ final class FilterJob {
 	private FilterJob() {
 	}
 
-	/** Returns the image of a filter of {@code rows}, which have at most {@code capacity} keys. */
+	/** Returns the image of a filter of {@code rows}, sized for {@code capacity} keys. */
 	static byte[] run(JavaRDD<InternalRow> rows, long capacity, double error, Filler filler) {
 		var context = JavaSparkContext.fromSparkContext(rows.context());
 		int tasks = Math.min(context.defaultParallelism(), MAX_TASKS);
@@ -44,8 +44,9 @@ final class FilterJob {
 			JavaRDD<byte[]> copies = rows.coalesce(tasks).mapPartitions(
 				some -> List.of(fill(model.value(), some, filler)).iterator());
 
-			return copies.treeAggregate(new byte[0], FilterJob::unite, FilterJob::unite, 2,
-						    (long) tasks * empty.length > DRIVER_BYTES);
+			return copies.treeAggregate(
+				new byte[0], FilterJob::unite, FilterJob::unite, 2,
+				(long) tasks * empty.length > DRIVER_BYTES);
 		} finally {
 			model.destroy();
 		}

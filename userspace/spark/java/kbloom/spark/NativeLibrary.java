@@ -9,6 +9,10 @@ import java.nio.file.Path;
 
 /** Loads the native library that the jar carries, by way of a temporary file. */
 final class NativeLibrary {
+	private static final String PLATFORM =
+		System.getProperty("os.name") + "-" + System.getProperty("os.arch");
+	private static final String FILE = PLATFORM + ".so";
+
 	private static boolean loaded;
 
 	private NativeLibrary() {
@@ -18,16 +22,16 @@ final class NativeLibrary {
 		if (loaded)
 			return;
 
-		String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
-		try (InputStream library = NativeLibrary.class.getResourceAsStream(platform + ".so")) {
+		try (InputStream library = NativeLibrary.class.getResourceAsStream(FILE)) {
 			if (library == null)
 				throw new UnsupportedOperationException(
-					"this bloom-join jar has no native library for " + platform);
+					"this bloom-join jar has no library for " + PLATFORM);
 			loadCopy(library);
 		} catch (IOException | UnsatisfiedLinkError cause) {
 			throw new IllegalStateException(
-				"cannot load bloom-join's native library, for which java.io.tmpdir " +
-				"must be writable and allow programs: " + cause, cause);
+				"cannot load bloom-join's native library, for which " +
+				"java.io.tmpdir must be writable and allow programs: " + cause,
+				cause);
 		}
 		loaded = true;
 	}

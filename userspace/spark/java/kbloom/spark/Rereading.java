@@ -9,6 +9,7 @@ import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
@@ -35,12 +36,15 @@ import org.apache.spark.sql.catalyst.plans.logical.Sample;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.orc.OrcFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.DataTypes;
+import scala.Option;
 import scala.collection.immutable.Seq;
 
 /**
@@ -50,10 +54,11 @@ import scala.collection.immutable.Seq;
  * repeatable is taken not to be.
  */
 final class Rereading {
-	/** The rows of these depend on their expressions and input, but not on the input's order. */
+	/** The rows of these depend on their expressions and input, but not on its order. */
 	private static final List<Class<?>> ORDERLESS = List.of(
-		Filter.class, Join.class, Generate.class, Expand.class, Sort.class, BloomProbe.class,
-		RepartitionOperation.class, RebalancePartitions.class, BaseEvalPython.class);
+		Filter.class, Join.class, Generate.class, Expand.class, Sort.class,
+		RepartitionOperation.class, RebalancePartitions.class, BaseEvalPython.class,
+		BloomProbe.class);
 
 	private static final List<Class<?>> EXACT_AGGREGATES = List.of(
 		Count.class, Min.class, Max.class, BloomFilterAggregate.class);
@@ -61,9 +66,19 @@ final class Rereading {
 	private Rereading() {
 	}
 
+	/** Whether {@code key} has the same values in each run of {@code plan}. */
+	static boolean isRepeatable(LogicalPlan plan, Expression key) {
+		return !key.exists(PlanExpression.class::isInstance) && repeats(key) &&
+		       isRepeatable(plan, key.references());
+	}
+
+	private static boolean isRepeatable(LogicalPlan plan) {
+		return isRepeatable(plan, plan.outputSet());
+	}
+
 	/** Whether each run of {@code plan} has the same values in the columns {@code needed}. */
-	static boolean isRepeatable(LogicalPlan plan, AttributeSet needed) {
-		if (!Scala.stream(plan.subqueries()).allMatch(sub -> isRepeatable(sub, sub.outputSet())))
+	private static boolean isRepeatable(LogicalPlan plan, AttributeSet needed) {
+		if (!Scala.stream(plan.subqueries()).allMatch(Rereading::isRepeatable))
 			return false;
 		if (plan instanceof Project project)
 			return repeats(plan, only(project.projectList(), needed), Scala.NO_COLUMNS);
@@ -76,19 +91,36 @@ final class Rereading {
 				child -> isRepeatable(child, byPosition(plan, needed, child)));
 		// A sample has a seed, so it depends only on the order, which a scan keeps.
 		if (plan instanceof Sample sample)
-			return isCheap(sample.child()) && isRepeatable(sample.child(), needed);
+			return isCheap(sample.child()) && isRepeatable(sample.child(), needed) &&
+			       !sample.exists(InMemoryRelation.class::isInstance);
 		if (plan instanceof LogicalRDD scan)
-			return scan.rdd().outputDeterministicLevel() != DeterministicLevel.INDETERMINATE();
+			return scan.rdd().isCheckpointed() || !DeterministicLevel.INDETERMINATE()
+				.equals(scan.rdd().outputDeterministicLevel());
+		// Spark computes a lost part of a cache again.
+		if (plan instanceof InMemoryRelation cache)
+			return origin(cache.cachedPlan()).exists(Rereading::isRepeatable);
 		if (plan instanceof LeafNode)
 			return !(plan instanceof CTERelationRef);
-		return isAny(plan, ORDERLESS) && repeats(plan, Scala.stream(plan.expressions()), needed);
+		return isAny(plan, ORDERLESS) &&
+		       repeats(plan, Scala.stream(plan.expressions()), needed);
 	}
 
-	/** Whether scanning the keys again costs less than reading whole rows from their shuffle. */
+	/** Returns the optimized plan that {@code plan} was made from. */
+	private static Option<LogicalPlan> origin(SparkPlan plan) {
+		if (plan instanceof AdaptiveSparkPlanExec adaptive)
+			return origin(adaptive.inputPlan());
+		if (plan.logicalLink().isEmpty() && plan.children().size() == 1)
+			return origin(plan.children().head());
+		return plan.logicalLink();
+	}
+
+	/**
+	 * Whether {@code plan} only scans stored rows. Scanning their keys again then costs less
+	 * than reading whole rows from the join's shuffle.
+	 */
 	static boolean isCheap(LogicalPlan plan) {
 		if (plan instanceof Project || plan instanceof Filter)
-			return Scala.stream(plan.expressions()).noneMatch(
-				expression -> expression.exists(UserDefinedExpression.class::isInstance)) &&
+			return Scala.stream(plan.expressions()).noneMatch(Rereading::isOpaque) &&
 			       isCheap(plan.children().head());
 		if (plan instanceof LogicalRelation scan)
 			return scan.relation() instanceof HadoopFsRelation files &&
@@ -96,17 +128,29 @@ final class Rereading {
 				     List.of(ParquetFileFormat.class, OrcFileFormat.class));
 		if (plan instanceof InMemoryRelation cache)
 			return cache.cacheBuilder().isCachedColumnBuffersLoaded();
+		if (plan instanceof LogicalRDD scan)
+			return scan.rdd().isCheckpointed();
 		return plan instanceof Range || plan instanceof LocalRelation;
 	}
 
-	/** Whether {@code expressions} repeat, and with them the columns that {@code plan} passes on. */
+	/** Whether {@code expression} runs a user's function or another query. */
+	private static boolean isOpaque(Expression expression) {
+		return expression.exists(part -> part instanceof UserDefinedExpression ||
+						 part instanceof PlanExpression);
+	}
+
+	/** Whether {@code expressions} repeat, and the columns that {@code plan} passes on too. */
 	private static boolean repeats(LogicalPlan plan, Stream<Expression> expressions,
 				       AttributeSet passedOn) {
 		List<Expression> all = expressions.toList();
 		AttributeSet inputs = AttributeSet.apply(Scala.seq(all)).$plus$plus(passedOn);
 
-		return all.stream().allMatch(e -> e.deterministic() && !e.exists(Rereading::needsOrder)) &&
+		return all.stream().allMatch(Rereading::repeats) &&
 		       Scala.stream(plan.children()).allMatch(child -> isRepeatable(child, inputs));
+	}
+
+	private static boolean repeats(Expression expression) {
+		return expression.deterministic() && !expression.exists(Rereading::needsOrder);
 	}
 
 	private static boolean needsOrder(Expression expression) {
@@ -114,7 +158,8 @@ final class Rereading {
 		if (expression instanceof Sum || expression instanceof Average)
 			return List.of(DataTypes.FloatType, DataTypes.DoubleType)
 				.contains(expression.children().head().dataType());
-		return expression instanceof AggregateFunction && !isAny(expression, EXACT_AGGREGATES);
+		return expression instanceof AggregateFunction &&
+		       !isAny(expression, EXACT_AGGREGATES);
 	}
 
 	private static Stream<Expression> only(Seq<NamedExpression> columns, AttributeSet needed) {

@@ -41,7 +41,7 @@ public final class RowBatch {
 	}
 
 	private final Source source;
-	private final NativeFilter filter;
+	private final FilterLease filter;
 
 	/** Row i has hashes[i], and lies in data from starts[i] to starts[i + 1]. */
 	private final long[] hashes = new long[NativeFilter.BATCH];
@@ -49,7 +49,7 @@ public final class RowBatch {
 	private byte[] data = new byte[BYTES];
 	private int count;
 
-	/** The indices of the rows that passed, of which those from taken on are still to go. */
+	/** The indices of the rows that passed. Those from taken on are still to go. */
 	private final int[] survivors = new int[NativeFilter.BATCH];
 	private final UnsafeRow survivor;
 	private int passed, taken;
@@ -63,7 +63,7 @@ public final class RowBatch {
 
 		this.source = source;
 		survivor = new UnsafeRow(source.columns());
-		filter = image.length > 0 ? SharedFilters.forTask(image) : null;
+		filter = image.length > 0 ? FilterLease.forTask(image) : null;
 		toBypass = filter == null ? Long.MAX_VALUE : 0;
 	}
 

@@ -60,8 +60,9 @@ final class Scala {
 		return seq(Stream.concat(stream(seq), Stream.of(last)).toList());
 	}
 
-	/** Returns {@code expression} with each column replaced by its position in {@code input}. */
+	/** Replaces each column in {@code expression} by its position in {@code input}. */
 	static Expression bind(Expression expression, Seq<Attribute> input) {
-		return BindReferences.bindReference(expression, package$.MODULE$.AttributeSeq(input), false);
+		return BindReferences.bindReference(expression,
+						    package$.MODULE$.AttributeSeq(input), false);
 	}
 }

@@ -36,7 +36,8 @@ final class TextKeys {
 			parts.add(column.cast(DataTypes.StringType).cast(DataTypes.BinaryType));
 			complete = complete.where(column.isNotNull());
 		}
-		Dataset<?> keys = complete.select(concat(Scala.seq(parts)).cast(DataTypes.StringType));
+		Column key = concat(Scala.seq(parts)).cast(DataTypes.StringType);
+		Dataset<?> keys = complete.select(key);
 		long count = complete.count();
 
 		return FilterJob.run(keys.queryExecution().toRdd().toJavaRDD(), count, error,
@@ -58,7 +59,8 @@ final class TextKeys {
 				if (length == 0)
 					continue;
 				Platform.copyMemory(key.getBaseObject(), key.getBaseOffset(), text,
-						    Platform.BYTE_ARRAY_OFFSET + (long) end, length);
+						    Platform.BYTE_ARRAY_OFFSET + (long) end,
+						    length);
 				end += length;
 				ends[count++] = end;
 			}
