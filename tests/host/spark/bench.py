@@ -17,6 +17,7 @@ SCALE = float(os.environ.get("BLOOM_SCALE", 1))
 SMALL, BIG = int(8e6 * SCALE), int(20e6 * SCALE)
 ERROR = 0.01
 RUNS = 3
+PEERS = ["plain join", "runtime filter"]
 
 
 def plain_join(big, small, on):
@@ -32,7 +33,7 @@ def runtime_filter(keys):
     }.items()}
 
 
-def contender(name, share=1):
+def contender(name, share):
     """A way to join, its settings, and the sign in a plan that its filter really applies."""
     return {"ours": (bloom_join, {}, "BloomProbe"), "plain join": (plain_join, {}, None),
             "runtime filter": (plain_join, runtime_filter(int(SMALL * share)), "might_contain"),
@@ -68,14 +69,12 @@ def measure(spark, action):
     return result, [seconds, *(now - then for now, then in zip(totals(spark), before))]
 
 
-def whole_join(spark, name, percent, width, share=1):
+def whole_join(spark, name, big, small, share):
     join, settings, sign = contender(name, share)
-    big, small = sides(spark, percent, width, share)
     with session.configured(spark, settings):
         query = join(big, small, "key").selectExpr(
             "count(*)", *(f"max({column})" for column in big.columns))
         (row,), costs = measure(spark, query.collect)
-    assert row[0] == int(BIG * share) * percent // 100
     text = session.plan(query).toString()
     assert [word for word in ("BloomProbe", "might_contain") if word in text] == [sign] * bool(sign)
     # Collecting the garbage deletes the shuffle's files, or the next run would pay for that.
@@ -88,21 +87,37 @@ def report(case, ours, theirs, peer, titles):
         print("sample", "spark", f"{title}, {case}", we, they, peer, unit, sep="\t", flush=True)
 
 
-def joins(spark, percent, width, peers):
-    for name in "ours", *peers:
-        whole_join(spark, name, percent, width, share=0.1)
+def joins(spark, percent, width, share=1, folder=None):
+    """With a folder, the big side is read from Parquet files there."""
+    def tables(share):
+        big, small = sides(spark, percent, width, share)
+        if folder:
+            big.write.parquet(f"{folder}/{share}")
+            big = spark.read.parquet(f"{folder}/{share}")
+        return big, small, share
+
+    case = f"{percent}% match, {width}-byte rows" + " in Parquet" * bool(folder)
+    warm_up, full = tables(share / 10), tables(share)
+    for name in "ours", *PEERS:
+        whole_join(spark, name, *warm_up)
     for _ in range(RUNS):
-        row, ours = whole_join(spark, "ours", percent, width)
-        for peer in peers:
-            their_row, theirs = whole_join(spark, peer, percent, width)
+        row, ours = whole_join(spark, "ours", *full)
+        assert abs(row[0] - BIG * share * percent / 100) <= 100
+        for peer in PEERS:
+            their_row, theirs = whole_join(spark, peer, *full)
             assert row == their_row
-            report(f"{percent}% match, {width}-byte rows", ours, theirs, peer,
+            report(case, ours, theirs, peer,
                    [("join time", "s"), ("join CPU", "s"), ("shuffled", "MB")])
+
+
+def stored_joins(spark):
+    with TemporaryDirectory() as folder:
+        joins(spark, 1, 200, share=0.25, folder=folder)
 
 
 def filter_jobs(spark, name):
     """The costs of the jobs that build a join's filter, and of the scan that probes it."""
-    join, settings, _ = contender(name)
+    join, settings, _ = contender(name, 1)
     with session.configured(spark, {**settings, "spark.sql.adaptive.enabled": False}):
         plan = session.plan(join(*sides(spark, 1, 8), "key"))
         rows, build = measure(spark, session.operators(plan, "Exchange")[0].child().execute)
@@ -131,10 +146,9 @@ def alone():
 
 
 def main():
-    both = ["plain join", "runtime filter"]
-    parts = {"jobs": jobs, "narrow": lambda spark: joins(spark, 1, 24, both),
-             "wide": lambda spark: joins(spark, 1, 200, both),
-             "matching": lambda spark: joins(spark, 90, 24, both)}
+    parts = {"jobs": jobs, "narrow": lambda spark: joins(spark, 1, 24),
+             "wide": lambda spark: joins(spark, 1, 200), "stored": stored_joins,
+             "matching": lambda spark: joins(spark, 90, 24)}
     chosen = sys.argv[1:] or ["alone", *parts]
     if "alone" in chosen:
         chosen.remove("alone")

@@ -167,7 +167,11 @@ def test_a_repeatable_small_side_has_a_filter(big, small, shape):
 @pytest.mark.parametrize("shape", ARBITRARY)
 def test_a_small_side_that_may_differ_between_runs_has_none(big, small, shape):
     assert not probes(bloom_join(big, ARBITRARY[shape](small), "key"))
-    assert probes(bloom_join(big, ARBITRARY[shape](small).localCheckpoint(eager=False), "key"))
+
+
+def test_a_checkpoint_gives_such_a_side_a_filter(big, small):
+    side = small.where("rand() < 0.5").limit(99).localCheckpoint()
+    assert probes(same_rows(lambda frame: frame, big, side))
 
 
 BIG_SIDES = {

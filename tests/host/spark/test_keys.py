@@ -20,6 +20,8 @@ FLOATS = ["NaN", "-NaN", "-0.0", "0.0", "Infinity", "-Infinity", "0.1", "1.50", 
           *INTEGERS]
 TEXTS = ["", " ", "a", "A", "a ", "A  ", " a", "a\tb", "é", "É", "e\u0301", "e", "ß", "ss", "İ",
          "i\u0307", "ς", "σ", "Σ", "😀"] + COUNTS
+# A CHAR is read with its padding, which a string has only if it was given some.
+PADDED = TEXTS[:10] + [text.ljust(5) for text in TEXTS]
 LONG_TEXTS = ["x" * 70000, "x" * 70001, "y" * 300000] + TEXTS
 TIMES = ["1969-12-31", "2024-03-31 02:30:00", "2024-01-01 00:00:00.000001"] + [
     f"2024-01-{day:02}" for day in range(1, 32)]
@@ -33,8 +35,8 @@ KINDS = [
     (FLOATS, "decimal(9,2)", "double"),
     (FLOATS, "array<double>", "array<float>"), (FLOATS, "struct<f:double>", "struct<f:double>"),
     (LONG_TEXTS, "string", "string"), (TEXTS, "binary", "binary"),
-    (TEXTS, "char(5)", "char(9)"), (TEXTS, "char(9)", "char(5)"), (TEXTS, "char(5)", "string"),
-    (TEXTS, "varchar(9)", "char(5)"),
+    (TEXTS, "char(5)", "char(9)"), (TEXTS, "char(9)", "char(5)"),
+    (PADDED, "char(5)", "string"), (PADDED, "varchar(9)", "char(5)"),
     *((TEXTS, f"string collate {name}", f"string collate {name}") for name in [
         "utf8_lcase", "utf8_binary_rtrim", "utf8_lcase_rtrim", "unicode", "unicode_ci_ai",
         "de_ci_rtrim"]),
@@ -64,14 +66,15 @@ def converted(column, kind):
     return f"try_cast({column} as {kind})"
 
 
-def side(spark, name, rows, kinds):
+def side(spark, name, rows, kinds, scanned=False):
     keys = [f"key{n}" for n in range(len(kinds))]
     texts = spark.createDataFrame([(n, *row) for n, row in enumerate(rows)],
                                   ", ".join(["id int"] + [f"{key} string" for key in keys]))
     frame = texts.selectExpr(f"id as {name}", *(
         f"{converted(key, kind)} as {key}" for key, kind in zip(keys, kinds)))
     if not any("char" in kind for kind in kinds):
-        return frame.localCheckpoint()
+        # The filter scans a finished checkpoint, and otherwise takes the join's shuffle.
+        return frame.localCheckpoint(eager=scanned)
     # Only a table's column can be CHAR.
     columns = ", ".join(f"{key} {kind}" for key, kind in zip(keys, kinds))
     spark.sql(f"drop table if exists {name}")
@@ -92,7 +95,7 @@ def check(spark, dice, kinds):
 
     with session.configured(spark, {name: dice.random() < 0.7 for name in SWITCHES}):
         big = side(spark, "big", dice.sample(rows * 3, 3 * len(rows)), big_kinds)
-        small = side(spark, "small", some + some[:3] + rows[-1:], small_kinds)
+        small = side(spark, "small", some + some[:3] + rows[-1:], small_kinds, dice.random() < 0.5)
         joined = bloom_join(big, small, on, error=1e-9)
         expected = Counter(map(repr, big.join(small, on).select("big", "small").collect()))
         pairs = joined.select("big", "small")
