@@ -127,6 +127,13 @@ void METHOD(addLongs)(JNIEnv *env, jclass type, jlong handle, jlongArray array, 
 		failed(env, kbloom_add_batch(filter_of(handle), &batch));
 }
 
+jboolean METHOD(testLong)(JNIEnv *env, jclass type, jlong handle, jlong key)
+{
+	int result = kbloom_test(filter_of(handle), &key, sizeof(key));
+
+	return !failed(env, result) && result;
+}
+
 jint METHOD(testLongs)(JNIEnv *env, jclass type, jlong handle, jlongArray array, jint count,
 		       jintArray indices)
 {

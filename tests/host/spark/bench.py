@@ -14,7 +14,7 @@ import session
 from bloom_join import bloom_join, jar
 
 SCALE = float(os.environ.get("BLOOM_SCALE", 1))
-SMALL, BIG = int(8e6 * SCALE), int(20e6 * SCALE)
+SMALL, BIG = int(6e6 * SCALE), int(15e6 * SCALE)
 ERROR = 0.01
 RUNS = 3
 PEERS = ["plain join", "runtime filter"]
@@ -131,7 +131,8 @@ def jobs(spark):
         pairs = zip(["build", "probe"], filter_jobs(spark, "ours"),
                     filter_jobs(spark, "runtime filter"))
         for step, ours, theirs in pairs if run else []:
-            report(f"{SMALL if step == 'build' else BIG:.0e} rows", ours, theirs, "runtime filter",
+            rows = SMALL if step == "build" else BIG
+            report(f"{rows / 1e6:g} million rows", ours, theirs, "runtime filter",
                    [(f"{step} job time", "s"), (f"{step} job CPU", "s")])
 
 
@@ -142,7 +143,7 @@ def alone():
         subprocess.run([tools / "javac", "-proc:none", "-cp", path, "-d", classes,
                         Path(__file__).with_name("FilterBench.java")], check=True)
         subprocess.run([tools / "java", "-cp", path, "kbloom.spark.FilterBench",
-                        "1e6", "8e6", "2e7"], check=True)
+                        "1e6", "2e7"], check=True)
 
 
 def main():

@@ -26,8 +26,8 @@ def executors(spark):
 
 def is_running(spark, executor, function):
     threads = spark.sparkContext._jsc.sc().getExecutorThreadDump(executor)
-    return threads.isDefined() and function in str(
-        spark._jvm.java.util.Arrays.toString(threads.get()))
+    return threads.isDefined() and function in spark._jvm.scala.runtime.ScalaRunTime.stringOf(
+        threads.get())
 
 
 def kill_within(spark, function, query):
@@ -39,7 +39,7 @@ def kill_within(spark, function, query):
     pytest.fail(f"no executor was seen in {function}")
 
 
-@pytest.mark.parametrize("function", ["BloomBuildExec.fill", "bloomprobe_read"],
+@pytest.mark.parametrize("function", ["BloomBuildExec.nextHashes", "bloomprobe_read"],
                          ids=["build", "probe"])
 def test_a_killed_executor_changes_no_row(spark, function):
     def slow(rows):
@@ -61,10 +61,15 @@ def native_bytes(pid):
     return sum(int(size) << 10 for start, size in mappings if int(start, 16) >= 1 << 35)
 
 
+def kept_rdds(spark):
+    return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+
 def test_repeated_joins_leak_no_native_memory(spark):
-    small = spark.range(400000)
-    big = spark.range(0, 4000000, 200, numPartitions=4)
-    failing = big.where("assert_true(id < 3500000, 'broken') is null")
+    # The filter is large, so that one copy stands out from what a JVM allocates for itself.
+    small = spark.range(2000000)
+    big = spark.range(0, 20000000, 1000, numPartitions=4)
+    failing = big.where("assert_true(id < 17000000, 'broken') is null")
 
     def joins():
         joined = bloom_join(big, small, "id", 1e-12)
@@ -73,12 +78,14 @@ def test_repeated_joins_leak_no_native_memory(spark):
             bloom_join(failing, small, "id", 1e-12).count()
         return len(build_filter(small, "id", 1e-12))
 
-    size = joins() and joins()
+    kept = kept_rdds(spark)
+    size = joins()
     pids = [driver(spark), *executors(spark).values()]
     before = [native_bytes(pid) for pid in pids]
-    for _ in range(ROUNDS := 8):
+    for _ in range(ROUNDS := 3):
         joins()
     # The JVMs themselves grow a little, but not by a filter for each round.
     growth = [native_bytes(pid) - start for pid, start in zip(pids, before)]
     print("filter", size, "growth", growth)
+    assert kept_rdds(spark) <= kept
     assert len(pids) == 3 and max(growth) < 0.75 * ROUNDS * size

@@ -33,10 +33,21 @@ def same_rows(query, big, small):
     return ours
 
 
-@pytest.mark.parametrize("generated", [True, False])
-def test_only_about_the_error_is_shuffled_in_vain(spark, big, small, generated):
+def widened(frame):
+    """The rows with a wide column that cannot be left until after the filter."""
+    return frame.selectExpr("*", "binary(string(rand(1) < 2)) as ballast")
+
+
+@pytest.fixture(params=["batches", "single rows", "no generated code"])
+def way(spark, request):
+    """A function that prepares a big side for each way to test rows."""
+    generated = request.param != "no generated code"
     with session.configured(spark, {"spark.sql.codegen.wholeStage": generated}):
-        joined = same_rows(lambda frame: frame, big, small)
+        yield widened if request.param == "single rows" else lambda frame: frame
+
+
+def test_only_about_the_error_is_shuffled_in_vain(big, small, way):
+    joined = same_rows(lambda frame: frame, way(big), small)
     assert session.metric(joined, "BloomProbe", "tested") == 20000
     shuffle = session.operators(session.plan(joined), "Exchange")[0]
     assert 600 <= shuffle.longMetric("shuffleRecordsWritten").value() < 600 + 0.03 * 20000
@@ -60,12 +71,10 @@ def test_columns_are_pruned_and_predicates_pushed(spark, big, small, tmp_path):
     assert "GreaterThan(serial,5)" in str(scans(ours)) and "text" not in str(scans(ours))
 
 
-@pytest.mark.parametrize("generated", [True, False])
-def test_the_filter_rests_where_it_drops_little(spark, generated):
+def test_the_filter_rests_where_it_drops_little(spark, way):
     # The first half of the rows match, and the filter has to resume for the others.
     big, small = spark.range(600000, numPartitions=1).toDF("key"), spark.range(300000).toDF("key")
-    with session.configured(spark, {"spark.sql.codegen.wholeStage": generated}):
-        total = same_rows(lambda frame: frame.selectExpr("count(*)", "sum(key)"), big, small)
+    total = same_rows(lambda frame: frame.selectExpr("count(*)", "sum(hash(*))"), way(big), small)
     assert session.metric(total, "BloomProbe", "tested") < 250000
     assert session.metric(total, "BloomProbe", "dropped") > 150000
 
@@ -188,12 +197,15 @@ BIG_SIDES = {
 
 @pytest.mark.parametrize("shape", BIG_SIDES)
 def test_any_operator_can_feed_the_filter(big, small, shape):
-    assert probes(same_rows(lambda frame: frame, BIG_SIDES[shape](big, small), small))
+    side = BIG_SIDES[shape](big, small)
+    assert probes(same_rows(lambda frame: frame, side, small))
+    assert probes(same_rows(lambda frame: frame, widened(side), small))
 
 
-def test_a_join_that_turns_into_a_broadcast_keeps_its_rows(spark, big, small):
+def test_a_join_that_turns_into_a_broadcast_keeps_its_rows(spark, big, small, way):
     with session.configured(spark, {"spark.sql.adaptive.autoBroadcastJoinThreshold": "10m"}):
-        joined = same_rows(lambda frame: frame.groupBy("tier").count(), big, small.distinct())
+        joined = same_rows(lambda frame: frame.groupBy("tier").agg(functions.expr("sum(hash(*))")),
+                           way(big), small.distinct())
     assert session.operators(session.plan(joined), "BroadcastHashJoin")
 
 

@@ -66,19 +66,21 @@ def converted(column, kind):
     return f"try_cast({column} as {kind})"
 
 
-def side(spark, name, rows, kinds, scanned=False):
+def side(spark, name, rows, kinds, dice):
     keys = [f"key{n}" for n in range(len(kinds))]
     texts = spark.createDataFrame([(n, *row) for n, row in enumerate(rows)],
                                   ", ".join(["id int"] + [f"{key} string" for key in keys]))
-    frame = texts.selectExpr(f"id as {name}", *(
+    # Spark takes a binary column to be wide, and wide rows are tested one by one.
+    label = dice.choice(["int", "binary"])
+    frame = texts.selectExpr(f"{label}(string(id)) as {name}", *(
         f"{converted(key, kind)} as {key}" for key, kind in zip(keys, kinds)))
     if not any("char" in kind for kind in kinds):
         # The filter scans a finished checkpoint, and otherwise takes the join's shuffle.
-        return frame.localCheckpoint(eager=scanned)
+        return frame.localCheckpoint(eager=dice.random() < 0.5)
     # Only a table's column can be CHAR.
     columns = ", ".join(f"{key} {kind}" for key, kind in zip(keys, kinds))
     spark.sql(f"drop table if exists {name}")
-    spark.sql(f"create table {name} ({name} int, {columns}) using parquet")
+    spark.sql(f"create table {name} ({name} {label}, {columns}) using parquet")
     frame.write.insertInto(name)
     return spark.table(name)
 
@@ -94,8 +96,8 @@ def check(spark, dice, kinds):
     on = [f"key{n}" for n in range(len(kinds))]
 
     with session.configured(spark, {name: dice.random() < 0.7 for name in SWITCHES}):
-        big = side(spark, "big", dice.sample(rows * 3, 3 * len(rows)), big_kinds)
-        small = side(spark, "small", some + some[:3] + rows[-1:], small_kinds, dice.random() < 0.5)
+        big = side(spark, "big", dice.sample(rows * 3, 3 * len(rows)), big_kinds, dice)
+        small = side(spark, "small", some + some[:3] + rows[-1:], small_kinds, dice)
         joined = bloom_join(big, small, on, error=1e-9)
         expected = Counter(map(repr, big.join(small, on).select("big", "small").collect()))
         pairs = joined.select("big", "small")

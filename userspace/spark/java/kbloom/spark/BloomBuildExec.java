@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 package kbloom.spark;
 
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -20,6 +22,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.UnaryExecNode;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.storage.StorageLevel;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
@@ -106,21 +109,32 @@ public final class BloomBuildExec extends MeteredExec implements UnaryExecNode {
 	@SuppressWarnings("unchecked")
 	public <T> Broadcast<T> doExecuteBroadcast() {
 		var context = JavaSparkContext.fromSparkContext(sparkContext());
-		JavaRDD<InternalRow> rows = child.execute().toJavaRDD();
 		Expression bound = Scala.bind(hash, child.output());
-		long keys = rows.count();
-		byte[] image = {};
+		JavaRDD<long[]> hashes = child.execute().toJavaRDD().mapPartitions(
+			rows -> batches(rows, UnsafeProjection.create(bound)));
+		byte[] image;
 
-		if (NativeFilter.bytesFor(keys, error) <= maxBytes())
-			image = FilterJob.run(rows, keys, error,
-					      (part, some) -> fill(part, some, bound));
-
-		longMetric("keys").set(keys);
+		// The size depends on the count. Keeping the hashes saves reading the rows twice.
+		try {
+			image = imageOf(hashes.persist(StorageLevel.MEMORY_AND_DISK()));
+		} finally {
+			hashes.unpersist(false);
+		}
 		longMetric("bytes").set(image.length);
 		SQLMetrics.postDriverMetricUpdates(
 			sparkContext(), context.getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
 			metrics().values().toSeq());
 		return (Broadcast<T>) context.broadcast(image);
+	}
+
+	private byte[] imageOf(JavaRDD<long[]> hashes) {
+		long keys = hashes.aggregate(0L, (sum, batch) -> sum + batch.length, Long::sum);
+
+		longMetric("keys").set(keys);
+		if (NativeFilter.bytesFor(keys, error) > maxBytes())
+			return new byte[0];
+		return FilterJob.run(hashes, keys, error, (filter, batches) ->
+			batches.forEachRemaining(batch -> filter.add(batch, batch.length)));
 	}
 
 	private long maxBytes() {
@@ -131,17 +145,17 @@ public final class BloomBuildExec extends MeteredExec implements UnaryExecNode {
 		return Math.min(heap / HEAP_SHARE, MAX_BYTES);
 	}
 
-	private static void fill(NativeFilter filter, Iterator<InternalRow> rows, Expression hash) {
-		UnsafeProjection hasher = UnsafeProjection.create(hash);
-		long[] hashes = new long[NativeFilter.BATCH];
+	private static Iterator<long[]> batches(Iterator<InternalRow> rows, UnsafeProjection hash) {
+		return Stream.generate(() -> nextHashes(rows, hash))
+			.takeWhile(batch -> batch.length > 0).iterator();
+	}
 
-		while (rows.hasNext()) {
-			int count = 0;
+	private static long[] nextHashes(Iterator<InternalRow> rows, UnsafeProjection hash) {
+		long[] batch = new long[NativeFilter.BATCH];
+		int count = 0;
 
-			do {
-				hashes[count++] = hasher.apply(rows.next()).getLong(0);
-			} while (count < hashes.length && rows.hasNext());
-			filter.add(hashes, count);
-		}
+		while (count < batch.length && rows.hasNext())
+			batch[count++] = hash.apply(rows.next()).getLong(0);
+		return count < batch.length ? Arrays.copyOf(batch, count) : batch;
 	}
 }

@@ -24,19 +24,25 @@ import scala.collection.immutable.Seq;
 
 /**
  * The operator that passes on the rows of {@code big} whose {@code hash} may be in the filter that
- * {@code build} broadcasts. A {@link RowBatch} does the work, within Spark's generated code or,
- * where Spark generates none, as an iterator.
+ * {@code build} broadcasts.
+ *
+ * <p>Testing keys in batches is quickest, but means copying each row into a {@link RowBatch}. The
+ * generated code therefore tests wide rows one by one, and reads their other columns only if they
+ * pass. Where Spark generates no code, the rows are whole already and always go in batches.
  */
 public final class BloomProbeExec extends MeteredExec implements BinaryExecNode, CodegenSupport {
 	private static final long serialVersionUID = 1;
+
+	/** A row is wide if Spark expects more than this many bytes beside its keys. */
+	private static final int NARROW_BYTES = 48;
 
 	private final SparkPlan big;
 	private final SparkPlan build;
 	private final Expression hash;
 
 	private transient CodegenSupport parent;
-	/** The generated code's names for the batch, and for the function that empties it. */
-	private transient String batch, drain;
+	/** The generated code's names for the prober, the batch and the function that drains it. */
+	private transient String prober, batch, drain;
 
 	public BloomProbeExec(SparkPlan big, SparkPlan build, Expression hash) {
 		this.big = big;
@@ -95,9 +101,14 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 			      "dropped", SQLMetrics.createMetric(sparkContext(), "rows dropped"));
 	}
 
-	private RowBatch.Source source() {
-		return new RowBatch.Source(build.executeBroadcast(), output().size(),
-					   longMetric("tested"), longMetric("dropped"));
+	private Prober.Source source() {
+		return new Prober.Source(build.executeBroadcast(), longMetric("tested"),
+					 longMetric("dropped"));
+	}
+
+	private boolean isWide() {
+		return Scala.stream(output()).filter(column -> !hash.references().contains(column))
+			.mapToInt(column -> column.dataType().defaultSize()).sum() > NARROW_BYTES;
 	}
 
 	private Expression boundHash() {
@@ -106,12 +117,13 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 
 	@Override
 	public RDD<InternalRow> doExecute() {
-		RowBatch.Source source = source();
+		Prober.Source source = source();
 		Expression bound = boundHash();
+		int columns = output().size();
 
 		return big.execute().toJavaRDD().mapPartitions(
-			rows -> source.open().filter(rows, UnsafeProjection.create(bound)),
-			true).rdd();
+			rows -> new RowBatch(source.open(), columns)
+				.filter(rows, UnsafeProjection.create(bound)), true).rdd();
 	}
 
 	@Override
@@ -132,24 +144,57 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 	/** One row of input can release a whole batch. */
 	@Override
 	public boolean needCopyResult() {
-		return true;
+		return !isWide() || ((CodegenSupport) big).needCopyResult();
 	}
 
-	/** The operator takes its input as one row, not as columns. */
+	/** A batch takes its input as one row, not as columns. */
 	@Override
 	public AttributeSet usedInputs() {
-		return Scala.NO_COLUMNS;
+		return isWide() ? hash.references() : Scala.NO_COLUMNS;
 	}
 
-	/** The input's loop is a function of its own, so that the last batch follows its return. */
 	@Override
 	public String doProduce(CodegenContext context) {
 		String source = context.addReferenceObj("source", source(), null);
+
+		prober = context.addMutableState(Prober.class.getName(), "prober",
+			name -> "%s = %s.open();".formatted(name, source), true, true);
+		if (isWide())
+			return ((CodegenSupport) big).produce(context, this);
+		return produceBatches(context);
+	}
+
+	@Override
+	public String doConsume(CodegenContext context, Seq<ExprCode> columns, ExprCode row) {
+		return isWide() ? consumeSingly(context, columns) : consumeIntoBatch(context, row);
+	}
+
+	private String consumeSingly(CodegenContext context, Seq<ExprCode> columns) {
+		String passes = context.freshName("passes");
+		ExprCode key = boundHash().genCode(context);
+
+		return """
+			boolean %1$s = %2$s.skips();
+			if (!%1$s) {
+			  %3$s
+			  %1$s = %2$s.test(%4$s);
+			}
+			if (%1$s) {
+			  %5$s
+			}
+			""".formatted(passes, prober, key.code(), key.value(),
+				      consume(context, columns, null));
+	}
+
+	/** The input's loop is a function of its own, so that the last batch follows its return. */
+	private String produceBatches(CodegenContext context) {
+		String type = RowBatch.class.getName();
 		String done = context.addMutableState("boolean", "done", name -> "", false, true);
 		String row = context.freshName("survivor");
 
-		batch = context.addMutableState(RowBatch.class.getName(), "batch",
-			name -> "%s = %s.open();".formatted(name, source), true, true);
+		batch = context.addMutableState(type, "batch",
+			name -> "%s = new %s(%s, %s);".formatted(name, type, prober,
+								 output().size()), true, true);
 		drain = addFunction(context, "drain", "", """
 			UnsafeRow %1$s;
 			while ((%1$s = %2$s.next()) != null) {
@@ -168,8 +213,7 @@ public final class BloomProbeExec extends MeteredExec implements BinaryExecNode,
 			}""".formatted(done, read, shouldStopCheckCode(), batch, drain);
 	}
 
-	@Override
-	public String doConsume(CodegenContext context, Seq<ExprCode> columns, ExprCode input) {
+	private String consumeIntoBatch(CodegenContext context, ExprCode input) {
 		String row = context.freshName("row");
 
 		context.INPUT_ROW_$eq(row);

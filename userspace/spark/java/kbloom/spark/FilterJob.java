@@ -8,7 +8,6 @@ import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
-import org.apache.spark.sql.catalyst.InternalRow;
 
 /** The job that builds a filter: each task fills a copy of an empty one, and the copies unite. */
 final class FilterJob {
@@ -18,17 +17,17 @@ final class FilterJob {
 	/** The most that the driver takes in separate copies. Above it they unite on executors. */
 	private static final long DRIVER_BYTES = 64 << 20;
 
-	/** Adds the keys of a task's rows to its copy. */
-	interface Filler extends Serializable {
-		void fill(NativeFilter filter, Iterator<InternalRow> rows);
+	/** Adds a task's keys to its copy. */
+	interface Filler<T> extends Serializable {
+		void fill(NativeFilter filter, Iterator<T> keys);
 	}
 
 	private FilterJob() {
 	}
 
-	/** Returns the image of a filter of {@code rows}, sized for {@code capacity} keys. */
-	static byte[] run(JavaRDD<InternalRow> rows, long capacity, double error, Filler filler) {
-		var context = JavaSparkContext.fromSparkContext(rows.context());
+	/** Returns the image of a filter of {@code keys}, sized for {@code capacity} of them. */
+	static <T> byte[] run(JavaRDD<T> keys, long capacity, double error, Filler<T> filler) {
+		var context = JavaSparkContext.fromSparkContext(keys.context());
 		int tasks = Math.min(context.defaultParallelism(), MAX_TASKS);
 		byte[] empty;
 
@@ -41,7 +40,7 @@ final class FilterJob {
 		// The empty image carries the seed, which the copies must have in common.
 		Broadcast<byte[]> model = context.broadcast(empty);
 		try {
-			JavaRDD<byte[]> copies = rows.coalesce(tasks).mapPartitions(
+			JavaRDD<byte[]> copies = keys.coalesce(tasks).mapPartitions(
 				some -> List.of(fill(model.value(), some, filler)).iterator());
 
 			return copies.treeAggregate(
@@ -52,9 +51,9 @@ final class FilterJob {
 		}
 	}
 
-	private static byte[] fill(byte[] empty, Iterator<InternalRow> rows, Filler filler) {
+	private static <T> byte[] fill(byte[] empty, Iterator<T> keys, Filler<T> filler) {
 		try (NativeFilter filter = NativeFilter.fromImage(empty)) {
-			filler.fill(filter, rows);
+			filler.fill(filter, keys);
 			return filter.image();
 		}
 	}

@@ -39,14 +39,22 @@ final class FilterLease implements TaskCompletionListener {
 		return lease;
 	}
 
-	/**
-	 * Does {@link NativeFilter#test}. The lock keeps a thread that outlives its task, such as
-	 * the one that feeds a pipe, from reading freed memory.
-	 */
+	synchronized boolean test(long key) {
+		return filter().test(key);
+	}
+
 	synchronized int test(long[] keys, int count, int[] indices) {
+		return filter().test(keys, count, indices);
+	}
+
+	/**
+	 * Callers hold the lock, so that a thread that outlives its task, such as the one that
+	 * feeds a pipe, cannot read freed memory.
+	 */
+	private NativeFilter filter() {
 		if (filter == null)
 			throw new IllegalStateException("the filter's task has ended");
-		return filter.test(keys, count, indices);
+		return filter;
 	}
 
 	@Override

@@ -48,6 +48,10 @@ final class NativeFilter implements AutoCloseable {
 		addTexts(handle(), text, ends, count);
 	}
 
+	boolean test(long key) {
+		return testLong(handle(), key);
+	}
+
 	/** Stores the indices of the keys that may be there, and returns how many those are. */
 	int test(long[] keys, int count, int[] indices) {
 		return testLongs(handle(), keys, count, indices);
@@ -74,6 +78,7 @@ final class NativeFilter implements AutoCloseable {
 	private static native void merge(long into, long from);
 	private static native void addLongs(long handle, long[] keys, int count);
 	private static native void addTexts(long handle, byte[] text, int[] ends, int count);
+	private static native boolean testLong(long handle, long key);
 	private static native int testLongs(long handle, long[] keys, int count, int[] indices);
 	private static native void free(long handle);
 }

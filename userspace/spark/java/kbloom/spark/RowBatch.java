@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: MIT
 package kbloom.spark;
 
-import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.unsafe.Platform;
 
 /**
@@ -24,24 +21,7 @@ public final class RowBatch {
 	/** A batch of wide rows ends early, to stay in the CPU's cache. */
 	private static final int BYTES = 256 << 10;
 
-	/**
-	 * If a trial of so many rows drops under an eighth, the next rows pass untested. Trials
-	 * recur, because a table may have its matching rows in one place.
-	 */
-	private static final int TRIAL_ROWS = 4096;
-	private static final int LEAST_DROPPED = TRIAL_ROWS / 8;
-	private static final int BYPASS_ROWS = 32 * TRIAL_ROWS;
-
-	/** What a task needs to make its batch. */
-	public record Source(Broadcast<byte[]> image, int columns, SQLMetric tested,
-			     SQLMetric dropped) implements Serializable {
-		public RowBatch open() {
-			return new RowBatch(this);
-		}
-	}
-
-	private final Source source;
-	private final FilterLease filter;
+	private final Prober prober;
 
 	/** Row i has hashes[i], and lies in data from starts[i] to starts[i + 1]. */
 	private final long[] hashes = new long[NativeFilter.BATCH];
@@ -54,24 +34,17 @@ public final class RowBatch {
 	private final UnsafeRow survivor;
 	private int passed, taken;
 
-	private int trialTested, trialDropped;
-	private long toBypass;
 	private UnsafeRow bypassed;
 
-	private RowBatch(Source source) {
-		byte[] image = source.image().value();
-
-		this.source = source;
-		survivor = new UnsafeRow(source.columns());
-		filter = image.length > 0 ? FilterLease.forTask(image) : null;
-		toBypass = filter == null ? Long.MAX_VALUE : 0;
+	public RowBatch(Prober prober, int columns) {
+		this.prober = prober;
+		survivor = new UnsafeRow(columns);
 	}
 
 	/** Returns true if {@code row} passes untested, as the next one out. */
 	public boolean bypass(UnsafeRow row) {
-		if (toBypass == 0)
+		if (!prober.skips())
 			return false;
-		toBypass--;
 		bypassed = row;
 		return true;
 	}
@@ -92,23 +65,9 @@ public final class RowBatch {
 	public void test() {
 		if (count == 0)
 			return;
-		passed = filter.test(hashes, count, survivors);
+		passed = prober.test(hashes, count, survivors);
 		taken = 0;
-		record(count, count - passed);
 		count = 0;
-	}
-
-	private void record(int tested, int dropped) {
-		source.tested().add(tested);
-		source.dropped().add(dropped);
-		trialTested += tested;
-		trialDropped += dropped;
-		if (trialTested < TRIAL_ROWS)
-			return;
-		if (trialDropped < LEAST_DROPPED)
-			toBypass = BYPASS_ROWS;
-		trialTested = 0;
-		trialDropped = 0;
 	}
 
 	public boolean hasNext() {
