@@ -35,9 +35,17 @@ size_t bloom_text_write(u8 *to, const struct bloom_text *text)
 static __always_inline bool read_text(const struct bloom_set *set, u32 *at, struct bloom_text *text)
 {
 	const u8 *table = set->parts[BLOOM_TEXTS].data, *end = table + set->parts[BLOOM_TEXTS].size;
+	const u8 *record = table + *at;
 	u32 number;
 
-	text->rest = read_number(read_number(table + *at, end, &text->shared), end, &number);
+	/* In nearly every record, each of the two numbers has one byte. */
+	if (likely(end - record >= 2 && (record[0] | record[1]) < 128)) {
+		text->shared = record[0];
+		number = record[1];
+		text->rest = record + 2;
+	} else {
+		text->rest = read_number(read_number(record, end, &text->shared), end, &number);
+	}
 	text->scope = number & 3;
 	text->rest_len = number >> 2;
 	if (!text->rest || text->rest_len > (size_t)(end - text->rest))
@@ -108,16 +116,36 @@ static u8 wanted_byte(const struct bloom_query *query, const struct bloom_hit *h
 }
 
 /*
+ * Returns how far a record's key is seen to equal the query's host by comparing whole words, up to
+ * @end at most. It stops at a capital letter too.
+ */
+static __always_inline u32 skip_equal_words(const struct bloom_text *text,
+					    const struct bloom_query *query, u32 end)
+{
+	u64 differs;
+	u32 at;
+
+	for (at = text->shared; at + 8 <= end; at += 8) {
+		differs = get_unaligned_le64(text->rest + (at - text->shared)) ^
+			  get_unaligned_be64(query->host + query->host_len - 8 - at);
+		if (differs)
+			return at + __ffs64(differs) / 8;
+	}
+	return at;
+}
+
+/*
  * Compares a record's key, whose shared bytes are known to match, with the key that is searched
  * for. Sets *@matched to the number of bytes that are equal.
  */
-static int compare(const struct bloom_text *text, const struct bloom_query *query,
-		   const struct bloom_hit *hit, u32 *matched)
+static __always_inline int compare(const struct bloom_text *text, const struct bloom_query *query,
+				   const struct bloom_hit *hit, u32 *matched)
 {
 	u32 len = text->shared + text->rest_len, wanted = hit->host_len + hit->path_len, at;
 	int order = 0;
 
-	for (at = text->shared; at < len && at < wanted; at++) {
+	at = skip_equal_words(text, query, min_t(u32, len, hit->host_len));
+	for (; at < len && at < wanted; at++) {
 		order = text->rest[at - text->shared] - wanted_byte(query, hit, at);
 		if (order)
 			break;
