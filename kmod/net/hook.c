@@ -4,7 +4,8 @@
  * stages, and a packet enters the next only if it must:
  *
  *	run_chain()	rules without a scope, whose Bloom filters clear the packet's addresses
- *	next_rule()	the same, and rules whose scope leaves the packet out
+ *	skip_scoped()	or else rules whose scope plainly leaves the packet out
+ *	next_rule()	both of those in any order, and scopes that take more work
  *	judge()		exact lookups, names and actions
  */
 #include <linux/if_vlan.h>
@@ -369,14 +370,47 @@ static __always_inline unsigned int run_chain(const struct bloom_chain *chain, s
 	return NF_ACCEPT;
 }
 
+static noinline unsigned int run_ipv4(const struct bloom_chain *chain, struct sk_buff *skb,
+				      const struct nf_hook_state *state)
+{
+	return run_chain(chain, skb, state, NFPROTO_IPV4);
+}
+
+static noinline unsigned int run_ipv6(const struct bloom_chain *chain, struct sk_buff *skb,
+				      const struct nf_hook_state *state)
+{
+	return run_chain(chain, skb, state, NFPROTO_IPV6);
+}
+
+/* This loop is apart from that of run_chain() because it needs no registers saved at all. */
+static __always_inline unsigned int skip_scoped(const struct bloom_chain *chain,
+						struct sk_buff *skb,
+						const struct nf_hook_state *state, u8 family)
+{
+	struct bloom_rule *rule;
+
+	list_for_each_entry_rcu(rule, &chain->rules, node)
+		if (!bloom_scope_plainly_excludes(&rule->scope, skb, state, family))
+			return run_scoped(chain, skb, state, rule);
+	return NF_ACCEPT;
+}
+
 unsigned int bloom_hook_ipv4(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	return run_chain(priv, skb, state, NFPROTO_IPV4);
+	const struct bloom_chain *chain = priv;
+
+	if (!READ_ONCE(chain->starts_scoped))
+		return run_ipv4(chain, skb, state);
+	return skip_scoped(chain, skb, state, NFPROTO_IPV4);
 }
 
 unsigned int bloom_hook_ipv6(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	return run_chain(priv, skb, state, NFPROTO_IPV6);
+	const struct bloom_chain *chain = priv;
+
+	if (!READ_ONCE(chain->starts_scoped))
+		return run_ipv6(chain, skb, state);
+	return skip_scoped(chain, skb, state, NFPROTO_IPV6);
 }
 
 /*

@@ -141,6 +141,13 @@ static void update_name_lists(struct bloom_chain *chain, const struct bloom_rule
 	WRITE_ONCE(chain->counted_lists, counted);
 }
 
+static void update_start(struct bloom_chain *chain)
+{
+	struct bloom_rule *first = list_first_entry_or_null(&chain->rules, struct bloom_rule, node);
+
+	WRITE_ONCE(chain->starts_scoped, first && first->scope.checks & ~BLOOM_CHECK_PAUSE);
+}
+
 /* Shows an attached rule to packets: in front of @successor, or last if that is NULL. */
 static void link_rule(struct ruleset *set, struct bloom_rule *rule, struct bloom_rule *successor)
 {
@@ -149,6 +156,7 @@ static void link_rule(struct ruleset *set, struct bloom_rule *rule, struct bloom
 	update_name_lists(chain, rule);
 	list_add_tail_rcu(&rule->node, successor ? &successor->node : &chain->rules);
 	list_add_tail(&rule->order, successor ? &successor->order : &set->rules);
+	update_start(chain);
 }
 
 /* Waits until no packet is using a rule that has left its chain, and detaches it. */
@@ -157,6 +165,7 @@ static void retire_rule(struct net *net, struct ruleset *set, struct bloom_rule 
 	list_del(&rule->order);
 	synchronize_net();
 	update_name_lists(chain_of(set, rule), NULL);
+	update_start(chain_of(set, rule));
 	bloom_detach(&set->hooks, net, rule);
 }
 

@@ -47,12 +47,14 @@ struct bloom_rule {
  * @rejecting: the namespace's number of rules that reject
  * @name_lists: the bits of all its rules in the masks of names
  * @counted_lists: those of the rules that only count
+ * @starts_scoped: whether the first rule has a scope. It only picks the quicker of two right ways.
  */
 struct bloom_chain {
 	struct list_head rules;
 	const unsigned int *rejecting;
 	u64 name_lists;
 	u64 counted_lists;
+	bool starts_scoped;
 };
 
 /* hook.c: the netfilter hooks, whose @priv is the chain. */

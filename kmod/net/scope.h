@@ -174,7 +174,8 @@ static __always_inline bool bloom_scope_admits(const struct bloom_rule_scope *sc
 			*transport = bloom_read_transport(skb, family);
 		if (checks & BLOOM_CHECK_PROTOCOL && transport->protocol != scope->spec.protocol)
 			return false;
-		if (checks & BLOOM_CHECK_PORT && !bloom_scope_has_port(&scope->spec, transport->port))
+		if (checks & BLOOM_CHECK_PORT &&
+		    !bloom_scope_has_port(&scope->spec, transport->port))
 			goto outside;
 		if (checks & BLOOM_CHECK_NEW && !bloom_is_first_packet(skb, transport))
 			return false;
@@ -184,6 +185,63 @@ static __always_inline bool bloom_scope_admits(const struct bloom_rule_scope *sc
 outside:
 	checks &= transport->traits & BLOOM_CHECK_EXCEPTIONS;
 	return unlikely(checks) && bloom_scope_makes_exception(scope, skb, family, checks);
+}
+
+/*
+ * Whether the bytes after the fixed IP header, at @skb->data, are the packet's ports if it has any,
+ * and can be read in place.
+ */
+static __always_inline bool bloom_has_plain_ports(const struct sk_buff *skb, u8 family)
+{
+	const struct ipv6hdr *ipv6 = (const void *)skb->data;
+	const struct iphdr *ip = (const void *)skb->data;
+
+	if (family == NFPROTO_IPV4)
+		return skb->data[0] == 0x45 && !(ip->frag_off & htons(IP_OFFSET)) &&
+		       skb_headlen(skb) >= sizeof(*ip) + 2 * sizeof(__be16);
+	return (ipv6->nexthdr == IPPROTO_UDP || ipv6->nexthdr == IPPROTO_TCP) &&
+	       skb_headlen(skb) >= sizeof(*ipv6) + 2 * sizeof(__be16);
+}
+
+/*
+ * Whether it takes no call to see that the packet is out of scope, as it does for nearly all that
+ * are. If not, the caller goes on to bloom_scope_admits(). This is not for the ingress hook, since
+ * the IP header must be at @skb->data.
+ */
+static __always_inline bool bloom_scope_plainly_excludes(const struct bloom_rule_scope *scope,
+							 const struct sk_buff *skb,
+							 const struct nf_hook_state *state,
+							 u8 family)
+{
+	bool ipv6 = family != NFPROTO_IPV4;
+	u32 source = ipv6 ? offsetof(struct ipv6hdr, saddr) : offsetof(struct iphdr, saddr);
+	u32 protocol = ipv6 ? offsetof(struct ipv6hdr, nexthdr) : offsetof(struct iphdr, protocol);
+	u32 ports = ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+	u32 checks = READ_ONCE(scope->checks);
+
+	if (checks & BLOOM_CHECK_INTERFACE && !bloom_scope_has_device(scope, state->in) &&
+	    !bloom_scope_has_device(scope, state->out))
+		return true;
+	if (checks & BLOOM_CHECK_NOT_FROM &&
+	    bloom_networks_have(&scope->not_from.networks, ipv6, skb->data + source))
+		goto no_request;
+	if (checks & BLOOM_CHECK_FROM && !scope->from.list &&
+	    !bloom_networks_have(&scope->from.networks, ipv6, skb->data + source))
+		goto no_request;
+	if (checks & BLOOM_CHECK_PROTOCOL && skb->data[protocol] != scope->spec.protocol &&
+	    (!ipv6 || skb->data[protocol] == IPPROTO_UDP || skb->data[protocol] == IPPROTO_TCP))
+		return true;
+	if (checks & BLOOM_CHECK_PORT && bloom_has_plain_ports(skb, family) &&
+	    !bloom_scope_has_port(&scope->spec, get_unaligned_be16(skb->data + ports + 2)))
+		goto no_request;
+	return (skb->mark & scope->spec.mask) != scope->spec.mark ||
+	       READ_ONCE(scope->paused_until) == BLOOM_PAUSE_FOREVER;
+
+no_request:
+	if (likely(!(checks & (BLOOM_CHECK_ANSWERS | BLOOM_CHECK_REPLIES))))
+		return true;
+	return !(checks & BLOOM_CHECK_REPLIES) && bloom_has_plain_ports(skb, family) &&
+	       get_unaligned_be16(skb->data + ports) != BLOOM_DNS_PORT;
 }
 
 #endif /* BLOOM_NET_SCOPE_H */

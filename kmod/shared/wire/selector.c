@@ -25,7 +25,8 @@ void bloom_pattern_of_interface(struct bloom_pattern *pattern, const char *name)
 {
 	u32 len = strlen(name);
 
-	make_pattern(pattern, (const u8 *)name, 8 * (len && name[len - 1] == '*' ? len - 1 : len + 1));
+	make_pattern(pattern, (const u8 *)name,
+		     8 * (len && name[len - 1] == '*' ? len - 1 : len + 1));
 }
 
 void bloom_pattern_of_network(struct bloom_pattern *pattern, const struct bloom_network *network)
@@ -38,8 +39,9 @@ void bloom_networks_init(struct bloom_networks *networks, const struct bloom_cli
 	struct bloom_pattern pattern;
 	u32 i;
 
-	networks->ipv4_count = 0;
-	networks->ipv6_count = 0;
+	memset(networks, 0, sizeof(*networks));
+	networks->ipv4[0].value = 1;
+	networks->ipv6[0].value[0] = 1;
 	for (i = 0; i < clients->count; i++) {
 		bloom_pattern_of_network(&pattern, &clients->networks[i]);
 		if (bloom_network_is_ipv4(&clients->networks[i])) {
@@ -76,7 +78,8 @@ static bool clients_valid(const struct bloom_clients *clients)
 
 	for (i = 0; i < BLOOM_MAX_NETWORKS; i++) {
 		network = &clients->networks[i];
-		if (i < clients->count ? !network_valid(network) : !is_zero(network, sizeof(*network)))
+		if (i < clients->count ? !network_valid(network) :
+					 !is_zero(network, sizeof(*network)))
 			return false;
 	}
 	return clients->count <= BLOOM_MAX_NETWORKS &&
@@ -136,7 +139,7 @@ const char *bloom_rule_fault(const struct bloom_rule_spec *spec)
 	    spec->matches & ~(BLOOM_MATCH_ADDRESSES | BLOOM_MATCH_ALL_NAMES))
 		return "the rule has an invalid hook, match, action or flag";
 	if (marks ? !spec->mask || spec->mark & ~spec->mask : spec->mark || spec->mask)
-		return "only the action mark has a mask, which must cover its value and not be zero";
+		return "only a mark has a mask, which must cover its value and not be zero";
 	if (spec->flags & BLOOM_RULE_UNLESS && spec->matches != BLOOM_MATCH_SRC &&
 	    spec->matches != BLOOM_MATCH_DST)
 		return "--unless must be src or dst";

@@ -18,7 +18,10 @@ struct bloom_pattern {
 	u64 mask[2];
 };
 
-/* The networks of a struct bloom_clients by family, with addresses in network order. */
+/*
+ * The networks of a struct bloom_clients by family, with addresses in network order. For a family
+ * that has none, the first matches no address.
+ */
 struct bloom_networks {
 	u32 ipv4_count;
 	u32 ipv6_count;
@@ -58,26 +61,27 @@ static __always_inline bool bloom_pattern_matches(const struct bloom_pattern *pa
 static __always_inline bool bloom_networks_have(const struct bloom_networks *networks, bool ipv6,
 						const void *address)
 {
-	u32 i = ipv6 ? networks->ipv6_count : networks->ipv4_count;
+	size_t i = 0;
 
-	while (i--)
+	/* The first network is compared at once, since most sets have no other. */
+	do {
 		if (ipv6 ? bloom_pattern_matches(&networks->ipv6[i], address) :
 			   (get_unaligned_le32(address) & networks->ipv4[i].mask) ==
 			   networks->ipv4[i].value)
 			return true;
+	} while (unlikely(++i < (ipv6 ? networks->ipv6_count : networks->ipv4_count)));
 	return false;
 }
 
 /* The scope has one range at least. */
 static __always_inline bool bloom_scope_has_port(const struct bloom_scope *scope, u32 port)
 {
-	u32 i = scope->port_count;
+	size_t i = 0;
 
 	do {
-		i--;
 		if (port <= scope->ports[i].last && port >= scope->ports[i].first)
 			return true;
-	} while (i);
+	} while (unlikely(++i < scope->port_count));
 	return false;
 }
 
