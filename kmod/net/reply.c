@@ -27,7 +27,8 @@ static struct bloom_bytes ip_packet(const struct sk_buff *skb, u8 family)
 
 	/* Offloading leaves a length of zero, which stands for all the bytes. */
 	if (len)
-		bloom_bytes_trim(&bytes, len + (family == NFPROTO_IPV4 ? 0 : sizeof(struct ipv6hdr)));
+		bloom_bytes_trim(&bytes,
+				 len + (family == NFPROTO_IPV4 ? 0 : sizeof(struct ipv6hdr)));
 	return bytes;
 }
 
@@ -211,8 +212,9 @@ void bloom_reply_prohibited(struct sk_buff *skb, const struct nf_hook_state *sta
 
 	if (!may_get_error(skb, state->pf) || !__ratelimit(&error_limit))
 		return;
-	len = min_t(u32, sizeof(*icmp) + quoted.len, ipv4 ? MAX_ERROR_IPV4 - sizeof(struct iphdr) :
-							    MAX_ERROR_IPV6 - sizeof(struct ipv6hdr));
+	len = min_t(u32, sizeof(*icmp) + quoted.len,
+		    ipv4 ? MAX_ERROR_IPV4 - sizeof(struct iphdr) :
+			   MAX_ERROR_IPV6 - sizeof(struct ipv6hdr));
 	reply = bloom_reply_alloc(skb, state, ipv4 ? IPPROTO_ICMP : IPPROTO_ICMPV6, len);
 	if (!reply)
 		return;
@@ -225,7 +227,8 @@ void bloom_reply_prohibited(struct sk_buff *skb, const struct nf_hook_state *sta
 	bloom_bytes_copy(&quoted, 0, skb_transport_header(reply) + sizeof(*icmp),
 			 len - sizeof(*icmp));
 	sum = csum_partial(icmp, len, 0);
-	icmp->checksum = ipv4 ? csum_fold(sum) : checksum(reply, state->pf, IPPROTO_ICMPV6, sum, len);
+	icmp->checksum =
+		ipv4 ? csum_fold(sum) : checksum(reply, state->pf, IPPROTO_ICMPV6, sum, len);
 	bloom_reply_send(reply, skb, state);
 }
 
@@ -266,24 +269,34 @@ static void *resize(struct sk_buff *skb, u8 family, const struct bloom_message *
 	return skb->data + message->offset;
 }
 
-bool bloom_rewrite(struct sk_buff *skb, u8 family, const struct bloom_message *message, u32 kept,
-		   const u8 *payload, u32 len)
+bool bloom_replace_datagram(struct sk_buff *skb, u8 family, const struct bloom_message *message,
+			    const u8 *payload, u32 len)
 {
-	u32 at = header_len(message) + kept;
-	void *header;
+	struct udphdr *udp;
 
-	/* The new checksum would hide that the bytes which stay are damaged. */
+	/* The new checksum would hide that the packet is damaged. */
 	if (!has_right_checksum(skb, family, message))
 		return false;
-	header = resize(skb, family, message, at + len);
-	if (!header)
+	udp = resize(skb, family, message, sizeof(*udp) + len);
+	if (!udp)
 		return false;
-	memcpy(header + at, payload, len);
-	if (message->protocol == IPPROTO_TCP) {
-		((struct tcphdr *)header)->fin = 1;
-		excuse_from_window(skb);
-	}
-	seal(skb, family, message->protocol, header, at + len);
+	memcpy(udp + 1, payload, len);
+	seal(skb, family, IPPROTO_UDP, udp, sizeof(*udp) + len);
+	return true;
+}
+
+bool bloom_edit_payload(struct sk_buff *skb, u8 family, const struct bloom_message *message,
+			bool (*edit)(u8 *payload, u32 len, void *context), void *context)
+{
+	u32 len = header_len(message) + message->payload.len;
+
+	if (!has_right_checksum(skb, family, message) || skb_shared(skb) ||
+	    skb_ensure_writable(skb, message->offset + len) ||
+	    !edit(skb->data + message->payload.offset, message->payload.len, context))
+		return false;
+	/* A checksum that is left to the device does not cover the payload yet. */
+	if (skb->ip_summed != CHECKSUM_PARTIAL)
+		seal(skb, family, message->protocol, skb->data + message->offset, len);
 	return true;
 }
 

@@ -55,11 +55,14 @@ void bloom_reply_quic_close(struct sk_buff *skb, const struct nf_hook_state *sta
 			    const struct bloom_quic_ids *ids);
 
 /*
- * Replaces all but the first @kept bytes of the payload of @message, which is in @skb. Over TCP the
- * packet then also closes the connection. The caller accepts it, or drops it if this fails.
+ * The first replaces the payload of @message, which is in @skb, and the second lets @edit change it
+ * in place. The caller accepts the packet, or drops it if they or @edit fail. The payload's view in
+ * @message is stale afterwards.
  */
-bool bloom_rewrite(struct sk_buff *skb, u8 family, const struct bloom_message *message, u32 kept,
-		   const u8 *payload, u32 len);
+bool bloom_replace_datagram(struct sk_buff *skb, u8 family, const struct bloom_message *message,
+			    const u8 *payload, u32 len);
+bool bloom_edit_payload(struct sk_buff *skb, u8 family, const struct bloom_message *message,
+			bool (*edit)(u8 *payload, u32 len, void *context), void *context);
 
 /*
  * Turns a client's Initial into one that gives the connection up. A copy would not do, since the
@@ -71,7 +74,8 @@ bool bloom_replace_with_quic_close(struct sk_buff *skb, u8 family,
 /* If @skb is a TCP segment, which the caller drops, its receiver gets a reset in its place. */
 void bloom_reset_receiver(struct sk_buff *skb, const struct nf_hook_state *state);
 
-/* Sends @skb through the hook from its start, so it meets the same NAT and firewall, and frees it. */
+/* Sends @skb through the hook from its start, so it meets the same NAT and firewall, and frees it.
+ */
 void bloom_resubmit(struct sk_buff *skb, const struct nf_hook_state *state);
 
 #endif /* BLOOM_NET_REPLY_H */

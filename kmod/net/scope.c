@@ -30,7 +30,8 @@ static u32 checks_for(const struct bloom_rule_spec *spec)
 	checks |= scope->protocol ? BLOOM_CHECK_PROTOCOL : 0;
 	checks |= spec->flags & BLOOM_RULE_NEW ? BLOOM_CHECK_NEW : 0;
 	checks |= scope->mask ? BLOOM_CHECK_MARK : 0;
-	if (!reads_names || !(checks & (BLOOM_CHECK_FROM | BLOOM_CHECK_NOT_FROM | BLOOM_CHECK_PORT)))
+	if (!reads_names ||
+	    !(checks & (BLOOM_CHECK_FROM | BLOOM_CHECK_NOT_FROM | BLOOM_CHECK_PORT)))
 		return checks;
 
 	checks |= BLOOM_CHECK_FRAGMENTS;

@@ -58,7 +58,8 @@ static bool has_link_hosts(const struct sk_buff *skb, const struct nf_hook_state
 		return true;
 	if (skb->dev->type != ARPHRD_ETHER)
 		return !dev_has_header(skb->dev);
-	return link_header_len(skb, state) >= ETH_HLEN && is_valid_ether_addr(eth_hdr(skb)->h_source);
+	return link_header_len(skb, state) >= ETH_HLEN &&
+	       is_valid_ether_addr(eth_hdr(skb)->h_source);
 }
 
 static void put_ipv4_header(struct sk_buff *reply, const struct iphdr *asked, u8 protocol, u32 len)
@@ -187,8 +188,7 @@ static struct dst_entry *route_ipv6(struct sk_buff *reply, struct net *net,
 /* A packet that came in from outside cannot rightly have one of this host's addresses as source. */
 static bool has_forged_source(const struct dst_entry *route, const struct nf_hook_state *state)
 {
-	return route->dev->flags & IFF_LOOPBACK && state->hook == NF_INET_PRE_ROUTING &&
-	       !(state->in->flags & IFF_LOOPBACK);
+	return route->dev->flags & IFF_LOOPBACK && state->in && !(state->in->flags & IFF_LOOPBACK);
 }
 
 bool bloom_reply_send(struct sk_buff *reply, const struct sk_buff *request,

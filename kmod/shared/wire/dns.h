@@ -21,7 +21,7 @@
 #define BLOOM_DNS_OPCODE	0x7800
 
 /* Every client takes an answer of this size over UDP. */
-#define BLOOM_DNS_MAX_NXDOMAIN	512
+#define BLOOM_DNS_MAX_DATAGRAM	512
 /* An NXDOMAIN is at most this much longer than the message that it is made from. */
 #define BLOOM_DNS_MAX_GROWTH	40
 
@@ -41,7 +41,8 @@ int bloom_dns_read_name(const struct bloom_bytes *message, u32 *at, u8 *name);
 
 /*
  * The first gives @found the questions of a query, and the second the targets of the CNAME records
- * of an answer. Each passes over messages of the other sort, and returns false for a malformed one.
+ * of an answer. Each passes over messages of any other sort, such as zone transfers, and returns
+ * false for a malformed one.
  */
 bool bloom_dns_read_questions(const struct bloom_bytes *message, bloom_dns_visit *found,
 			      void *context);
@@ -49,31 +50,28 @@ bool bloom_dns_read_targets(const struct bloom_bytes *message, bloom_dns_visit *
 			    void *context);
 
 /*
- * Writes the NXDOMAIN that answers a query, or takes the place of an answer. @to has room for
- * BLOOM_DNS_MAX_NXDOMAIN bytes. Returns the length, or zero if the questions cannot be repeated.
+ * Writes the NXDOMAIN that answers a query, or takes the place of an answer. Returns the length, or
+ * zero if the questions are malformed or it might not fit in @room.
  */
-u32 bloom_dns_write_nxdomain(u8 *to, const struct bloom_bytes *message);
+u32 bloom_dns_write_nxdomain(u8 *to, u32 room, const struct bloom_bytes *message);
 
-/**
- * struct bloom_dns_segment - a TCP segment whose listed messages are to get an NXDOMAIN each
- * @bytes: its payload
- * @answers: whether it comes from the server
- * @is_listed: says whether a question, or with @answers a CNAME target, is listed
- * @context: for @is_listed
- * @innocent: returns how many of @bytes come before the first listed message
- */
-struct bloom_dns_segment {
-	struct bloom_bytes bytes;
-	bool answers;
-	bool (*is_listed)(void *context, const u8 *name, u32 len);
+/* The names that get an NXDOMAIN. */
+struct bloom_dns_list {
+	bool (*has)(void *context, const u8 *name, u32 len);
 	void *context;
-	u32 innocent;
 };
 
 /*
- * Writes as many of those NXDOMAINs as fit in @room, each after its length. Returns their size,
- * which is zero if the segment does not start with a message, or has none that is listed.
+ * Writes an NXDOMAIN, after its length, for each listed query in the payload of a TCP segment, as
+ * far as they fit in @room. Returns their size, which is zero if no query starts the segment.
  */
-u32 bloom_dns_write_nxdomains(u8 *to, u32 room, struct bloom_dns_segment *segment);
+u32 bloom_dns_answer_queries(u8 *to, u32 room, const struct bloom_bytes *segment,
+			     const struct bloom_dns_list *list);
+
+/*
+ * Turns each answer with a listed alias in the payload of a TCP segment into an NXDOMAIN of the
+ * same length, so that the stream goes on. Returns false if such an answer's length is unknown.
+ */
+bool bloom_dns_replace_answers(u8 *segment, u32 len, const struct bloom_dns_list *list);
 
 #endif /* BLOOM_WIRE_DNS_H */

@@ -15,7 +15,10 @@
 #define POINTER		0xc0
 
 #define TYPE_CNAME	5
+#define TYPE_NULL	10
 #define TYPE_OPT	41
+#define TYPE_IXFR	251
+#define TYPE_AXFR	252
 
 #define FLAG_AA		0x0400
 #define FLAG_RD		0x0100
@@ -48,6 +51,12 @@ static const u8 opt_record[] = {
 	0, 0, TYPE_OPT, 1232 >> 8, 1232 & 0xff,	/* the root; OPT; the largest datagram */
 	0, 0, 0, 0, 0, 6,			/* version and flags; the data's length */
 	0, 15, 0, 2, 0, 15,			/* an extended error; its length; Blocked */
+};
+
+/* The start of a record that means nothing, and whose data is the rest of a replaced answer. */
+static const u8 filler_record[] = {
+	0, 0, TYPE_NULL, 0, 1,			/* the root; NULL; IN */
+	0, 0, 0, 0, 0, 0,			/* the TTL; the data's length */
 };
 
 /* An OPT record is written only in place of the message's own, which has a name and its fields. */
@@ -101,6 +110,15 @@ static bool next_record(const struct bloom_bytes *message, u32 *at, struct recor
 	return true;
 }
 
+/* A zone's records are nobody's way to a host. The questions end at @at. */
+static bool is_zone_transfer(const struct bloom_bytes *message, u32 at)
+{
+	/* Only the first message of a transfer need repeat the question. */
+	u16 type = at == BLOOM_DNS_HEADER ? TYPE_AXFR : bloom_dns_number(message, at - QUESTION);
+
+	return type == TYPE_AXFR || type == TYPE_IXFR;
+}
+
 bool bloom_dns_read_targets(const struct bloom_bytes *message, bloom_dns_visit *found,
 			    void *context)
 {
@@ -117,6 +135,8 @@ bool bloom_dns_read_targets(const struct bloom_bytes *message, bloom_dns_visit *
 	at = skip_questions(message);
 	if (!at)
 		return false;
+	if (is_zone_transfer(message, at))
+		return true;
 
 	for (count = bloom_dns_number(message, BLOOM_DNS_ANSWERS); count; count--) {
 		if (!next_record(message, &at, &record))
@@ -181,51 +201,80 @@ void bloom_dissect_answers(struct bloom_dissector *dissector, const struct bloom
 		dissector->found.unreadable |= BLOOM_MATCH_CNAME;
 }
 
-/* Returns where the fields of the message's OPT record start, or zero. Records start at @at. */
-static u32 find_opt(const struct bloom_bytes *message, u32 at)
+/**
+ * struct layout - where the parts of a message are
+ * @records: where the questions end, or zero if there are none or they are malformed
+ * @end: where the last record ends, or zero if that is beyond the bytes that are there
+ * @has_edns: whether there is an OPT record
+ * @dnssec_ok: its bit OPT_DO
+ */
+struct layout {
+	u32 records;
+	u32 end;
+	bool has_edns;
+	u8 dnssec_ok;
+};
+
+static struct layout find_layout(const struct bloom_bytes *message)
 {
-	u32 count = bloom_dns_number(message, BLOOM_DNS_ANSWERS) +
-		    bloom_dns_number(message, BLOOM_DNS_AUTHORITIES) +
-		    bloom_dns_number(message, BLOOM_DNS_ADDITIONALS);
+	u32 at = message->len < BLOOM_DNS_HEADER ? 0 : skip_questions(message), count;
+	struct layout layout = {};
 	struct record record;
-
-	while (count-- && next_record(message, &at, &record))
-		if (record.type == TYPE_OPT)
-			return record.fields;
-	return 0;
-}
-
-u32 bloom_dns_write_nxdomain(u8 *to, const struct bloom_bytes *message)
-{
-	u32 len = message->len < BLOOM_DNS_HEADER ? 0 : skip_questions(message), opt;
-	u16 flags;
 	u8 spare;
 
-	if (len <= BLOOM_DNS_HEADER ||
-	    len + sizeof(soa_record) + sizeof(opt_record) > BLOOM_DNS_MAX_NXDOMAIN)
-		return 0;
-	opt = find_opt(message, len);
+	if (at <= BLOOM_DNS_HEADER)
+		return layout;
+	layout.records = at;
+	count = bloom_dns_number(message, BLOOM_DNS_ANSWERS) +
+		bloom_dns_number(message, BLOOM_DNS_AUTHORITIES) +
+		bloom_dns_number(message, BLOOM_DNS_ADDITIONALS);
+	for (; count && next_record(message, &at, &record); count--) {
+		if (record.type != TYPE_OPT)
+			continue;
+		layout.has_edns = true;
+		layout.dnssec_ok =
+			*bloom_bytes_peek(message, record.fields + OPT_DO_AT, &spare, 1) & OPT_DO;
+	}
+	layout.end = !count && at <= message->len ? at : 0;
+	return layout;
+}
+
+/* Makes an NXDOMAIN of the header and the questions that are at @to. Returns its length. */
+static u32 finish_nxdomain(u8 *to, const struct layout *layout, bool with_soa)
+{
+	u16 flags = get_unaligned_be16(to + BLOOM_DNS_FLAGS) & (FLAG_RD | FLAG_CD);
+	u32 len = layout->records;
 
 	/* A stub resolver wants RA, and a recursive one takes only an authority's word, with AA. */
-	bloom_bytes_copy(message, 0, to, len);
-	flags = get_unaligned_be16(to + BLOOM_DNS_FLAGS) & (FLAG_RD | FLAG_CD);
 	put_unaligned_be16(flags | BLOOM_DNS_QR | FLAG_AA | FLAG_RA | RCODE_NXDOMAIN,
 			   to + BLOOM_DNS_FLAGS);
 	put_unaligned_be16(0, to + BLOOM_DNS_ANSWERS);
-	put_unaligned_be16(1, to + BLOOM_DNS_AUTHORITIES);
-	put_unaligned_be16(!!opt, to + BLOOM_DNS_ADDITIONALS);
-	memcpy(to + len, soa_record, sizeof(soa_record));
-	len += sizeof(soa_record);
-	if (!opt)
+	put_unaligned_be16(with_soa, to + BLOOM_DNS_AUTHORITIES);
+	put_unaligned_be16(layout->has_edns, to + BLOOM_DNS_ADDITIONALS);
+	if (with_soa) {
+		memcpy(to + len, soa_record, sizeof(soa_record));
+		len += sizeof(soa_record);
+	}
+	if (!layout->has_edns)
 		return len;
 
 	memcpy(to + len, opt_record, sizeof(opt_record));
-	to[len + 1 + OPT_DO_AT] = *bloom_bytes_peek(message, opt + OPT_DO_AT, &spare, 1) & OPT_DO;
+	to[len + 1 + OPT_DO_AT] = layout->dnssec_ok;
 	return len + sizeof(opt_record);
 }
 
+u32 bloom_dns_write_nxdomain(u8 *to, u32 room, const struct bloom_bytes *message)
+{
+	struct layout layout = find_layout(message);
+
+	if (!layout.records || layout.records + sizeof(soa_record) + sizeof(opt_record) > room)
+		return 0;
+	bloom_bytes_copy(message, 0, to, layout.records);
+	return finish_nxdomain(to, &layout, true);
+}
+
 struct search {
-	const struct bloom_dns_segment *segment;
+	const struct bloom_dns_list *list;
 	bool listed;
 };
 
@@ -233,49 +282,80 @@ static bool go_on_unless_listed(void *context, const u8 *name, u32 len)
 {
 	struct search *search = context;
 
-	search->listed = search->segment->is_listed(search->segment->context, name, len);
+	search->listed = search->list->has(search->list->context, name, len);
 	return !search->listed;
 }
 
-static bool has_listed_name(const struct bloom_dns_segment *segment,
-			    const struct bloom_bytes *message)
+/* Returns the bytes written, which are none unless @query is listed and @room is enough. */
+static u32 answer_query(u8 *to, u32 room, const struct bloom_bytes *query,
+			const struct bloom_dns_list *list)
 {
-	struct search search = { segment };
+	struct search search = { list };
+	u32 len;
 
-	if (segment->answers)
-		bloom_dns_read_targets(message, go_on_unless_listed, &search);
-	else
-		bloom_dns_read_questions(message, go_on_unless_listed, &search);
-	return search.listed;
-}
-
-/* Returns the bytes written, which are none unless @message is listed and @room is enough. */
-static u32 write_with_length(u8 *to, u32 room, const struct bloom_dns_segment *segment,
-			     const struct bloom_bytes *message)
-{
-	u32 most = min_t(u32, message->len + BLOOM_DNS_MAX_GROWTH, BLOOM_DNS_MAX_NXDOMAIN), len;
-
-	if (LENGTH + most > room || !has_listed_name(segment, message))
+	bloom_dns_read_questions(query, go_on_unless_listed, &search);
+	if (!search.listed || room < LENGTH)
 		return 0;
-	len = bloom_dns_write_nxdomain(to + LENGTH, message);
+	len = bloom_dns_write_nxdomain(to + LENGTH, room - LENGTH, query);
 	put_unaligned_be16(len, to);
 	return len ? LENGTH + len : 0;
 }
 
-u32 bloom_dns_write_nxdomains(u8 *to, u32 room, struct bloom_dns_segment *segment)
+u32 bloom_dns_answer_queries(u8 *to, u32 room, const struct bloom_bytes *segment,
+			     const struct bloom_dns_list *list)
 {
-	struct bloom_bytes rest = segment->bytes, message;
+	struct bloom_bytes rest = *segment, query;
 	u32 size = 0;
 
-	/* An answer whose length has reached the client cannot be replaced by one of another size. */
-	segment->innocent = 0;
 	if (lacks_length(&rest))
-		return segment->answers ? 0 : write_with_length(to, room, segment, &rest);
-
-	while (pull_message(&rest, &message)) {
-		if (!size)
-			segment->innocent = segment->bytes.len - rest.len - message.len - LENGTH;
-		size += write_with_length(to + size, room - size, segment, &message);
-	}
+		return answer_query(to, room, &rest, list);
+	while (pull_message(&rest, &query))
+		size += answer_query(to + size, room - size, &query, list);
 	return size;
+}
+
+/*
+ * The answer at @data has @size bytes, or zero if only its records tell, of which @present are
+ * there. An NXDOMAIN that would be longer goes without its SOA record, and then without EDNS. The
+ * filler always fits, since it is no longer than the start of the listed CNAME record.
+ */
+static bool replace_answer(u8 *data, u32 present, u32 size, const struct bloom_dns_list *list)
+{
+	struct bloom_bytes answer = bloom_bytes_at(data, present);
+	struct search search = { list };
+	struct layout layout;
+	u32 room, len;
+
+	bloom_dns_read_targets(&answer, go_on_unless_listed, &search);
+	if (!search.listed)
+		return true;
+	layout = find_layout(&answer);
+	size = size ? size : layout.end;
+	if (!size)
+		return false;
+
+	room = min_t(u32, size, present) - layout.records - sizeof(filler_record);
+	layout.has_edns &= room >= sizeof(opt_record);
+	room -= layout.has_edns ? sizeof(opt_record) : 0;
+	len = finish_nxdomain(data, &layout, room >= sizeof(soa_record));
+
+	memcpy(data + len, filler_record, sizeof(filler_record));
+	len += sizeof(filler_record);
+	put_unaligned_be16(size - len, data + len - 2);
+	put_unaligned_be16(layout.has_edns + 1, data + BLOOM_DNS_ADDITIONALS);
+	return true;
+}
+
+bool bloom_dns_replace_answers(u8 *segment, u32 len, const struct bloom_dns_list *list)
+{
+	struct bloom_bytes rest = bloom_bytes_at(segment, len), answer;
+	u8 *data;
+
+	if (lacks_length(&rest))
+		return replace_answer(segment, len, 0, list);
+	while (pull_message(&rest, &answer)) {
+		data = segment + answer.offset;
+		replace_answer(data, answer.len, get_unaligned_be16(data - LENGTH), list);
+	}
+	return true;
 }

@@ -18,6 +18,7 @@ void fuzz_url(const u8 *data, size_t size);
 void fuzz_image(const u8 *data, size_t size);
 void fuzz_capture(const u8 *data, size_t size);
 void fuzz_dns(const u8 *data, size_t size);
+void fuzz_answer(const u8 *data, size_t size);
 void fuzz_http(const u8 *data, size_t size);
 void fuzz_tls(const u8 *data, size_t size);
 void fuzz_quic(const u8 *data, size_t size);

@@ -11,7 +11,7 @@ static const struct target {
 } targets[] = {
 	TARGET(source),
 	TARGET(list), TARGET(name), TARGET(url), TARGET(image), TARGET(capture),
-	TARGET(dns), TARGET(http), TARGET(tls), TARGET(quic), TARGET(flows),
+	TARGET(dns), TARGET(answer), TARGET(http), TARGET(tls), TARGET(quic), TARGET(flows),
 }, *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

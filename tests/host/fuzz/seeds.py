@@ -52,6 +52,10 @@ def seeds():
     samples = [path.read_bytes() for path in sorted(DATA.glob("*/*.list"))]
     samples += [b"".join(lines[:-7]), b'{"a":[%s1],"b":{"c":[]}}' % (b'{"cidr":"::2"},' * 1200)]
     query = b"id\1\0\0\2\0\0\0\0\0\0\1a\7example\0\0\1\0\1\1b\xc0\x0e\0\1\0\1"
+    answer = (b"id\x81\x80\0\1\0\2\0\0\0\1" + query[12:27]
+              + b"\xc0\x0c\0\5\0\1\0\0\0\1" + sized(2, b"\2bc\xc0\x0e")
+              + b"\xc0\x27\0\5\0\1\0\0\0\1" + sized(2, b"\3bad\xc0\x27")
+              + b"\0\0\x29\4\0\0\0\x80\0\0\0")
     record = b"\x16\3\1" + sized(2, hello()[:50]) + b"\x16\3\1" + sized(2, hello()[50:])
     requests = [
         b"POST /a?b HTTP/1.1\r\nHost: a.example\r\nContent-Length: 1\r\n\r\nx",
@@ -74,6 +78,7 @@ def seeds():
         ],
         "flows": [bytes(range(n, 256, 3)) for n in range(3)],
         "dns": [b"\0" + 2 * sized(2, query)],
+        "answer": [b"\xff" + data for data in (answer, query, 2 * sized(2, answer))],
         "http": [b"\0" + request for request in requests + [b"".join(requests)]],
         "tls": [b"\0" + record],
         "quic": [

@@ -4,6 +4,7 @@
 
 #include "fuzz.h"
 #include "model/witness.h"
+#include "shared/wire/dns.h"
 
 constexpr size_t MEMORY = 1 << 16;
 
@@ -113,6 +114,66 @@ void fuzz_dns(const u8 *data, size_t size)
 	deliver((struct headers){ .port = BLOOM_DNS_PORT, .udp = true }, data + size - len, len);
 	end();
 	fuzz_stream(data, size, BLOOM_DNS_PORT);
+}
+
+static bool has_odd_length(void *context, const u8 *name, u32 len)
+{
+	return len % 2;
+}
+
+static bool is_never_called(void *context, const u8 *name, u32 len)
+{
+	abort();
+}
+
+/* An NXDOMAIN is a readable answer without an alias, which no rule would answer in turn. */
+static void check_nxdomain(const u8 *data, u32 len)
+{
+	struct bloom_bytes written = bloom_bytes_at(data, len);
+
+	assert((data[BLOOM_DNS_FLAGS + 1] & 15) == 3);
+	assert(bloom_dns_read_targets(&written, is_never_called, nullptr));
+	assert(bloom_dns_read_questions(&written, is_never_called, nullptr));
+}
+
+/* Whether the dissector finds a listed alias in this payload from port 53. */
+static bool aliased(const u8 *data, u32 len, bool udp)
+{
+	bool found;
+
+	begin(MEMORY);
+	witness.dissector.protocols = BLOOM_MATCH_CNAME;
+	assert(!deliver((struct headers){ .source_port = BLOOM_DNS_PORT, .udp = udp }, data, len));
+	found = witness.dissector.found.aliased;
+	end();
+	return found;
+}
+
+/* The input is a datagram or a segment from port 53. Its first byte sets the room for NXDOMAINs. */
+void fuzz_answer(const u8 *data, size_t size)
+{
+	struct bloom_bytes bytes = bloom_bytes_at(data + 1, size - 1);
+	const struct bloom_dns_list list = { has_odd_length };
+	u8 *copy = exact_copy(data + 1, size - 1);
+	u32 room = 3 * *data, len, at;
+	u8 *to = malloc(room);
+
+	aliased(data + 1, size - 1, true);
+	len = bloom_dns_write_nxdomain(to, room, &bytes);
+	assert(len <= bytes.len + BLOOM_DNS_MAX_GROWTH);
+	if (len)
+		check_nxdomain(to, len);
+
+	len = bloom_dns_answer_queries(to, room, &bytes, &list);
+	for (at = 0; at < len; at += 2 + get_unaligned_be16(to + at))
+		check_nxdomain(to + at + 2, get_unaligned_be16(to + at));
+	assert(at == len);
+
+	/* A segment that a rule would catch is changed, and then has no listed alias left. */
+	if (aliased(copy, bytes.len, false) && bloom_dns_replace_answers(copy, bytes.len, &list))
+		assert(!aliased(copy, bytes.len, false));
+	free(copy);
+	free(to);
 }
 
 void fuzz_http(const u8 *data, size_t size)
