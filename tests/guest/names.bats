@@ -80,8 +80,10 @@ stat_of() {
 	tells_apart via_dig +tcp
 	before=$(matched)
 	on client "$TOP/build/tests/inject" options
+	# dig would send a query of this size over TCP.
+	printf 'id\1\0\0\1\0\0\0\0\0\0\3bad\7example\0\0\1\0\1%01800d' 0 >query
 	for address in "${SERVERS[@]}"; do
-		PATIENCE=1 via_dig bad.example "$address" +notcp "+ednsopt=65001:$(printf '%03600d' 0)"
+		on client bash -c "cat query >/dev/udp/$address/53"
 	done
 	same "$(matched)" $((before + 3))
 }

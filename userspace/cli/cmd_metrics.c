@@ -123,6 +123,9 @@ static void print_rules(const struct bloom_rule_spec *rules, size_t count)
 	print_heading("rule_matched_total", "Packets that it acted on");
 	for (rule = rules; rule < rules + count; rule++)
 		print_rule("rule_matched_total", rule, rule->matched);
+	print_heading("rule_paused", "Whether it is paused");
+	for (rule = rules; rule < rules + count; rule++)
+		print_rule("rule_paused", rule, !!rule->paused_until);
 }
 
 static void print_single(const char *name, const char *help, u64 value)

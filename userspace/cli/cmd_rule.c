@@ -5,7 +5,8 @@
 
 #include "show.h"
 
-/* "rule set" reads a rule, changes it and writes it back, and tries this often if it loses a race. */
+/* "rule set" reads a rule, changes it and writes it back, and tries this often if it loses a race.
+ */
 #define SET_ATTEMPTS 100
 
 static enum status parse_id(const char *text, u64 *id)
@@ -35,7 +36,8 @@ static enum status parse_options(const struct args *args, struct bloom_rule_spec
 
 	if (args->given & OPT(MATCH) && args->given & OPT(UNLESS))
 		return fail("choose one of --match and --unless");
-	if (check_wildcard(args->value[OPT_INTERFACE]) || (before && parse_id(before, &rule->before)))
+	if (check_wildcard(args->value[OPT_INTERFACE]) ||
+	    (before && parse_id(before, &rule->before)))
 		return STATUS_ERROR;
 	if (before && !rule->before)
 		return fail("no rule has the id 0; see rule list");
@@ -66,8 +68,9 @@ static void note_shadow(const struct bloom_rule_spec *earlier, const struct bloo
 	char text[KBLOOM_WORD_SIZE];
 
 	if (hidden)
-		fail("note: rule %llu shadows rule %llu, which will never match %s; to turn them round, run: bloomctl rule set %llu --before %llu",
-		     earlier->id, later->id, kbloom_format_matches(hidden, text), later->id,
+		fail("note: rule %llu shadows rule %llu, which never matches %s; %s %llu %s %llu",
+		     earlier->id, later->id, kbloom_format_matches(hidden, text),
+		     "to turn them round, run: bloomctl rule set", later->id, "--before",
 		     earlier->id);
 }
 
@@ -99,10 +102,11 @@ static void print_notes(const struct bloom_rule_spec *rule)
 		fail("note: there is no interface %s now, and the rule waits for it",
 		     rule->interface);
 	if (rule->notes & BLOOM_NOTE_BRIDGE_PORT)
-		fail("note: %s is a bridge port, which the %s hook does not see; use --hook ingress, or name the bridge for what it routes",
-		     rule->interface, kbloom_hook_name(rule->hook));
+		fail("note: %s is a bridge port, which the %s hook does not see; %s",
+		     rule->interface, kbloom_hook_name(rule->hook),
+		     "use --hook ingress, or name the bridge for what it routes");
 	if (rule->flags & BLOOM_RULE_UNLESS && !is_narrowed(rule))
-		fail("note: without a scope, --unless also acts on loopback and private addresses that are not listed");
+		fail("note: without a scope, --unless also acts on loopback and private addresses");
 	note_shadows(rule);
 }
 
@@ -112,7 +116,8 @@ enum status cmd_rule_add(const struct args *args)
 
 	if (!args->value[OPT_HOOK] || !args->value[OPT_ACTION] ||
 	    !(args->given & (OPT(MATCH) | OPT(UNLESS))))
-		return fail("a rule needs --hook, --match and --action; --unless may replace --match");
+		return fail(
+			"a rule needs --hook, --match and --action; --unless may replace --match");
 	if (kbloom_is_file(args->words[0]))
 		return fail(
 			"%s is a file; a rule needs a list in the kernel, so copy it there first",
@@ -201,7 +206,9 @@ static bool is_paused_for_a_time(const struct bloom_rule_spec *rule)
 /* The table has one last cell for all that few rules have. Returns whether this rule has any. */
 static bool put_summary(json_object *object, const struct bloom_rule_spec *rule)
 {
-	static const char *const options[] = { "from", "not-from", "proto", "port", "new", "if-mark" };
+	static const char *const options[] = {
+		"from", "not-from", "proto", "port", "new", "if-mark"
+	};
 	char summary[3 * KBLOOM_OPTION_SIZE], text[KBLOOM_OPTION_SIZE], *to = summary;
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
@@ -209,8 +216,8 @@ static bool put_summary(json_object *object, const struct bloom_rule_spec *rule)
 			to += sprintf(to, " --%s%s%s", options[i], *text ? " " : "", text);
 	if (is_paused_for_a_time(rule))
 		to += sprintf(to, " (paused for %s)",
-			      kbloom_format_duration(max_t(long long, 1, rule->paused_until - time(NULL)),
-						     text));
+			      kbloom_format_duration(
+				      max_t(long long, 1, rule->paused_until - time(NULL)), text));
 	else if (rule->paused_until)
 		to = stpcpy(to, " (paused)");
 	if (to != summary)
