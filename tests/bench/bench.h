@@ -28,4 +28,6 @@ extern bool bench_counting;
 int bench_addresses(const char *title, const char *text, const struct bloom_span *lines, u32 count);
 int bench_wire(const char *title, const char *text, const struct bloom_span *names, u32 count);
 
+int bench_scope(const char *title);
+
 #endif /* BLOOM_BENCH_H */

@@ -40,6 +40,7 @@ LEADS = [
     Lead("Rule, unlisted IPv6 packet", "(counts|packet)/rule: unlisted IPv6", SETS),
     Lead("Rule, listed packet", "(counts|packet)/rule: listed", SETS),
     Lead("iptables match", "(counts|packet)/iptables match", "ipset"),
+    Lead("Blocked DNS query", "answers/", "dnsmasq", charted=False),
     Lead("Loading a list", "counts/load", SETS),
     Lead("kfunc, unlisted address", "kfunc/check unlisted,", "BPF hash map"),
     Lead("kfunc, listed address", "kfunc/check listed,", "BPF hash map"),

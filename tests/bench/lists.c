@@ -100,13 +100,15 @@ static int run_on(const struct input *input, const char *what, const char *title
 	return strcmp(what, "names") ? -EINVAL : check_names(input, title);
 }
 
-/* Takes "addresses|names|inspect PATH TITLE", where the file has an entry on each line. */
+/* Takes "scope TITLE", or "addresses|names|inspect PATH TITLE" with an entry on each line. */
 static int run_experiment(const char *experiment, const struct kernel_param *param)
 {
 	char what[16], path[128], title[64];
 	struct input input = {};
 	int err;
 
+	if (sscanf(experiment, "scope %63[^\n]", title) == 1)
+		return bench_scope(title);
 	if (sscanf(experiment, "%15s %127s %63[^\n]", what, path, title) != 3)
 		return -EINVAL;
 	err = read_lines(&input, path);
