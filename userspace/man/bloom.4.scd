@@ -43,8 +43,8 @@ The others need *CAP_NET_ADMIN* over the namespace:
 *SAVE*, *LOAD*
 	Read an image, which holds the seed; replace or merge with one.
 
-*RULE_ADD*, *RULE_REMOVE*
-	Change the rules.
+*RULE_ADD*, *RULE_SET*, *RULE_PAUSE*, *RULE_REMOVE*
+	Add a rule; replace one at once; pause or resume one; remove one.
 
 # ERRORS
 

@@ -29,6 +29,22 @@ input. Files may be gzipped.
 
 @COMMANDS@
 
+# RULES
+
+The hook *ingress* sees the frames that arrive on *--interface*, before bridging
+and with any VLAN tags. *prerouting* comes before connection tracking and NAT.
+*input*, *forward* and *output* come before the *mangle* and *filter* chains.
+
+A rule acts if any of its matches is blocked, or with *--unless* if that address
+is not. It looks only at packets that fit all of *--interface*, *--from*,
+*--not-from*, *--proto*, *--port*, *--new* and *--if-mark*. NETS is addresses,
+networks and one @LIST, with commas between. The client is a packet's source,
+and for *cname* the receiver of the DNS answer.
+
+*reject* answers a listed DNS query with NXDOMAIN, and turns an answer with a
+listed alias into the same. It resets TCP, closes QUIC, and sends an ICMP error
+for the rest.
+
 # SURVIVING A REBOOT
 
 *systemctl enable --now bloom* restores _/var/lib/bloom_ before the network and

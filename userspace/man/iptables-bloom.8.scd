@@ -25,6 +25,9 @@ The match *bloom* holds if _list_ blocks any of _what_, given with commas:
 	Such a rule must see every packet from the client, so put it before any
 	that accepts established connections.
 
+*cname*
+	The target of an alias in a DNS answer.
+
 The target *BLOOM* adds *src*, *dst* or both to _filter_, as text, and goes on
 to the next rule.
 

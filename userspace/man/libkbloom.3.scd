@@ -42,6 +42,8 @@ Words for values
 
 Rules and saved state
 	*kbloom_rule_add*, *kbloom_rule_remove*, *kbloom_rule_next*,
+	*kbloom_rule_get*, *kbloom_rules*, *kbloom_rule_set*, *kbloom_rule_pause*,
+	*kbloom_rule_parse*, *kbloom_rule_format*, *kbloom_rule_shadows*,
 	*kbloom_save*, *kbloom_restore*, *kbloom_kept*
 
 Changes to a file last only after *kbloom_commit*(). Any number of threads may

@@ -32,8 +32,9 @@ static int send_rule(unsigned long request, struct bloom_rule_spec *rule)
 		return kb_fail(ret, "a namespace's rules look names up in at most %d lists",
 			       BLOOM_MAX_NAME_LISTS);
 	case -ENOPKG:
-		return kb_fail(ret, "the kernel lacks %s, %s or %s", "nf_reject_ipv4 and 6 for reject",
-			       "nf_conntrack for --new", "CONFIG_NETFILTER_INGRESS for that hook");
+		return kb_fail(ret, "the kernel lacks %s, %s or %s",
+			       "nf_reject_ipv4 and 6 for reject", "nf_conntrack for --new",
+			       "CONFIG_NETFILTER_INGRESS for that hook");
 	case -ESRCH:
 		return kb_fail(ret, "no rule on the %s hook has the id %llu; see rule list",
 			       kbloom_hook_name(rule->hook), rule->before ?: rule->id);
@@ -51,7 +52,8 @@ static int send_rule(unsigned long request, struct bloom_rule_spec *rule)
 
 int kbloom_rule_add(struct bloom_rule_spec *rule)
 {
-	/* The rule may be one that kbloom_rule_next() gave, with fields that an old module refuses. */
+	/* The rule may be one that kbloom_rule_next() gave, with fields that an old module refuses.
+	 */
 	rule->position = 0;
 	rule->revision = 0;
 	rule->notes = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Whether one rule keeps packets from another. Each test asks whether the earlier rule's scope is at
- * least as wide as the later one's, and says no where that is not plain to see.
+ * Whether one rule keeps packets from another. Each test asks whether the earlier rule's scope is
+ * at least as wide as the later one's, and says no where that is not plain to see.
  */
 #include "kbloom.h"
 #include "shared/wire/selector.h"
@@ -58,7 +58,8 @@ static bool includes_scope(const struct bloom_scope *wide, const struct bloom_sc
 	return includes_clients(&narrow->not_from, &wide->not_from) && includes_ports(wide, narrow);
 }
 
-__u32 kbloom_rule_shadows(const struct bloom_rule_spec *earlier, const struct bloom_rule_spec *later)
+__u32 kbloom_rule_shadows(const struct bloom_rule_spec *earlier,
+			  const struct bloom_rule_spec *later)
 {
 	if (bloom_rule_fault(earlier) || bloom_rule_fault(later) ||
 	    (earlier->action != BLOOM_ACTION_DROP && earlier->action != BLOOM_ACTION_REJECT) ||

@@ -151,7 +151,8 @@ static bool read_network(char *text, struct bloom_network *network)
 	*slash = '\0';
 	bloom_addr_put(BLOOM_IPV4(0), network->address);
 	if (!end || *end ||
-	    inet_pton(ipv6 ? AF_INET6 : AF_INET, text, network->address + (ipv6 ? 0 : IPV4_OFFSET)) != 1)
+	    inet_pton(ipv6 ? AF_INET6 : AF_INET, text,
+		      network->address + (ipv6 ? 0 : IPV4_OFFSET)) != 1)
 		return false;
 	network->length = length + 128 - bits;
 	bloom_pattern_of_network(&pattern, network);
@@ -176,11 +177,12 @@ static int add_client(const struct option *option, struct bloom_clients *clients
 		return 0;
 	}
 	if (clients->count == BLOOM_MAX_NETWORKS)
-		return kb_fail(-EINVAL, "--%s takes %d networks at most; put more in a list and give @LIST",
+		return kb_fail(-EINVAL,
+			       "--%s takes %d networks at most; put more in a list and give @LIST",
 			       option->name, BLOOM_MAX_NETWORKS);
 	if (len >= sizeof(word) || !read_network(word, &clients->networks[clients->count++]))
-		return kb_fail(-EINVAL, "--%s: \"%.*s\" is no address, network or @LIST", option->name,
-			       (int)min_t(size_t, len, 200), text);
+		return kb_fail(-EINVAL, "--%s: \"%.*s\" is no address, network or @LIST",
+			       option->name, (int)min_t(size_t, len, 200), text);
 	return 0;
 }
 
@@ -214,7 +216,8 @@ static char *write_network(char *to, const struct bloom_network *network)
 	return to;
 }
 
-static_assert(BLOOM_MAX_NETWORKS * (INET6_ADDRSTRLEN + 5) + BLOOM_NAME_SIZE + 2 <= KBLOOM_OPTION_SIZE);
+static_assert(BLOOM_MAX_NETWORKS * (INET6_ADDRSTRLEN + 5) + BLOOM_NAME_SIZE + 2 <=
+	      KBLOOM_OPTION_SIZE);
 
 static bool format_clients(const struct option *option, const struct bloom_rule_spec *rule,
 			   char *text)
@@ -263,7 +266,8 @@ static int parse_ports(const struct option *option, struct bloom_rule_spec *rule
 		if (at && *at == '-')
 			at = read_number(at + 1, 10, U16_MAX, &last);
 		if (!at || (*at && *at != ',') || last < first)
-			return refuse(option, "ports up to 65535 and ranges, as in 22,8000-8100", text);
+			return refuse(option, "ports up to 65535 and ranges, as in 22,8000-8100",
+				      text);
 		if (scope->port_count == BLOOM_MAX_PORT_RANGES)
 			return kb_fail(-EINVAL, "--port takes %d ports and ranges at most",
 				       BLOOM_MAX_PORT_RANGES);
@@ -272,7 +276,8 @@ static int parse_ports(const struct option *option, struct bloom_rule_spec *rule
 	return 0;
 }
 
-static bool format_ports(const struct option *option, const struct bloom_rule_spec *rule, char *text)
+static bool format_ports(const struct option *option, const struct bloom_rule_spec *rule,
+			 char *text)
 {
 	const struct bloom_port_range *ports = rule->scope.ports;
 
@@ -326,7 +331,8 @@ static const struct option options[] = {
 	{ "action", parse_action, format_action },
 	{ "interface", parse_interface, format_interface },
 	{ "from", parse_clients, format_clients, offsetof(struct bloom_rule_spec, scope.from) },
-	{ "not-from", parse_clients, format_clients, offsetof(struct bloom_rule_spec, scope.not_from) },
+	{ "not-from", parse_clients, format_clients,
+	  offsetof(struct bloom_rule_spec, scope.not_from) },
 	{ "proto", parse_protocol, format_protocol },
 	{ "port", parse_ports, format_ports },
 	{ "new", parse_flag, format_flag, BLOOM_RULE_NEW },

@@ -179,7 +179,8 @@ static void print_rule(FILE *file, const struct bloom_rule_spec *rule)
 
 	if (is_simple(rule)) {
 		print_line(file, "rule %s %s %s %s %x/%x %x%s%s", rule->list,
-			   kbloom_hook_name(rule->hook), kbloom_format_matches(rule->matches, value),
+			   kbloom_hook_name(rule->hook),
+			   kbloom_format_matches(rule->matches, value),
 			   kbloom_action_name(rule->action), rule->mark, rule->mask, rule->flags,
 			   *rule->interface ? " " : "", rule->interface);
 		return;
