@@ -14,7 +14,7 @@ bloom-y += $(addprefix kmod/objects/, ban_api.o blocklist_api.o cookie.o filter_
 bloom-y += $(addprefix kmod/shared/wire/, dns.o dns_answer.o flow.o fragment.o http.o \
 	     ip.o quic.o quic_crypto.o quic_packet.o reader.o reassembly.o selector.o tcp.o tls.o \
 	     window.o)
-bloom-y += $(addprefix kmod/shared/blocklist/, ban_table.o bans.o list.o set.o \
+bloom-y += $(addprefix kmod/shared/blocklist/, ban_listing.o ban_rebuild.o ban_table.o bans.o list.o set.o \
 	     set_address.o set_text.o sources.o text.o)
 bloom-y += $(addprefix kmod/shared/filter/, batch.o counting.o expiring.o filter.o filter_image.o \
 	     fixed.o growing.o merge.o sizing.o stage.o survey.o)

@@ -63,6 +63,18 @@ static struct bloom_query query_of(const struct bloom_event *event)
 	return query;
 }
 
+/* The entry's host is the end of the query's, which is in whatever case the client chose. */
+static bool put_host(struct sk_buff *message, const struct bloom_query *query, u32 len)
+{
+	struct nlattr *attribute = nla_reserve(message, BLOOM_A_ENTRY_HOST, len);
+	const u8 *host = query->host + query->host_len - len;
+	u32 i;
+
+	for (i = 0; attribute && i < len; i++)
+		((u8 *)nla_data(attribute))[i] = bloom_lower(host[i]);
+	return attribute;
+}
+
 /* The lookup is made again, so that packets pay for finding the entry only while it is wanted. */
 static bool put_entry(struct sk_buff *message, const struct bloom_event *event)
 {
@@ -80,8 +92,7 @@ static bool put_entry(struct sk_buff *message, const struct bloom_event *event)
 	if (match.form == BLOOM_FORM_ADDRESS)
 		return !nla_put(message, BLOOM_A_ENTRY_FIRST, sizeof(match.first), match.first) &&
 		       !nla_put(message, BLOOM_A_ENTRY_LAST, sizeof(match.last), match.last);
-	return !nla_put(message, BLOOM_A_ENTRY_HOST, match.host_len,
-			query.host + query.host_len - match.host_len) &&
+	return put_host(message, &query, match.host_len) &&
 	       !nla_put(message, BLOOM_A_ENTRY_PATH, match.path_len, query.path);
 }
 

@@ -300,11 +300,56 @@ static __always_inline bool only_drops(const struct bloom_chain *chain, const st
 				       const struct bloom_rule *rule, u8 family)
 {
 	if (rule->spec.action != BLOOM_ACTION_DROP || rule->spec.flags ||
-	    READ_ONCE(*chain->rejecting) || bloom_is_watched() || trace_bloom_match_enabled())
+	    READ_ONCE(*chain->rejecting) || trace_bloom_match_enabled())
 		return false;
 	/* Any other IPv6 packet may be part of neighbour discovery. */
 	return family == NFPROTO_IPV4 || ipv6_hdr(skb)->nexthdr == IPPROTO_TCP ||
 	       ipv6_hdr(skb)->nexthdr == IPPROTO_UDP;
+}
+
+static noinline unsigned int drop_with_event(const struct sk_buff *skb,
+					     const struct nf_hook_state *state,
+					     const struct bloom_rule *rule)
+{
+	const struct bloom_event event = { .spec = &rule->spec, .bloom = rule->matcher->bloom,
+					   .match = rule->matcher->prefiltered, .skb = skb,
+					   .family = state->pf };
+
+	bloom_event_send(state->net, &event);
+	return NF_DROP;
+}
+
+/* Ends the short cut below, once the list's verdict is known. */
+static __always_inline unsigned int conclude(const struct bloom_chain *chain, struct sk_buff *skb,
+					     const struct nf_hook_state *state,
+					     struct bloom_rule *rule, bool blocked)
+{
+	struct bloom *bloom = rule->matcher->bloom;
+
+	if (blocked) {
+		bloom_handle_count(bloom, 1, 1);
+		bloom_cpu_add(rule->stats->matched, 1);
+		return bloom_is_watched() ? drop_with_event(skb, state, rule) : NF_DROP;
+	}
+	if (READ_ONCE(rule->node.next) != &chain->rules)
+		return judge(chain, skb, state, rule);
+	bloom_cpu_add(bloom->stats->tests, 1);
+	return NF_ACCEPT;
+}
+
+/* This is for banned addresses above all, and for those that pass the bans' filter by chance. */
+static noinline unsigned int confirm_fully(const struct bloom_chain *chain, struct sk_buff *skb,
+					   const struct nf_hook_state *state,
+					   struct bloom_rule *rule)
+{
+	const struct bloom_matcher *matcher = rule->matcher;
+	const struct bloom_list *list = bloom_list_of(rcu_dereference(matcher->bloom->body));
+	struct bloom_query query = { .has_addr = true };
+
+	query.addr = bloom_packet_addr(skb, state->pf, matcher->prefiltered);
+	if (state->pf == NFPROTO_IPV4)
+		query.addr = BLOOM_IPV4(query.addr.lo);
+	return conclude(chain, skb, state, rule, bloom_list_blocks(list, &query));
 }
 
 /* A short cut past judge() for the commonest rule, since a flood is made of listed packets. */
@@ -321,15 +366,9 @@ static __always_inline unsigned int confirm(const struct bloom_chain *chain, str
 		return judge(chain, skb, state, rule);
 	result = bloom_list_confirm(bloom_list_of(rcu_dereference(bloom->body)),
 				    bloom_packet_addr(skb, family, match), family == NFPROTO_IPV4);
-	if (result == BLOOM_CONFIRMED_BLOCKED) {
-		bloom_handle_count(bloom, 1, 1);
-		bloom_cpu_add(rule->stats->matched, 1);
-		return NF_DROP;
-	}
-	if (result == BLOOM_UNCONFIRMED || READ_ONCE(rule->node.next) != &chain->rules)
-		return judge(chain, skb, state, rule);
-	bloom_cpu_add(bloom->stats->tests, 1);
-	return NF_ACCEPT;
+	if (result == BLOOM_UNCONFIRMED)
+		return confirm_fully(chain, skb, state, rule);
+	return conclude(chain, skb, state, rule, result == BLOOM_CONFIRMED_BLOCKED);
 }
 
 static noinline unsigned int confirm_ipv4(const struct bloom_chain *chain, struct sk_buff *skb,

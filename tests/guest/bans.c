@@ -119,13 +119,13 @@ static void change_bans(test_context *test, struct model *model, u64 *state, boo
 static void change_list(test_context *test, struct model *model, u64 *state)
 {
 	u32 fed = random_below(state, HOSTS), allowed = random_below(state, HOSTS);
+	enum kbloom_edit edit = model->typed_allow >> allowed & 1 ? KBLOOM_FORGET : KBLOOM_ALLOW;
 	const char *entry;
 
 	CHECK_EQ(load_list("list", node_text(HOSTS + fed)), 0);
 	model->feed = 1ULL << fed;
 	entry = node_text(HOSTS + allowed);
-	CHECK_EQ(kbloom_edit("list", model->typed_allow >> allowed & 1 ? KBLOOM_FORGET : KBLOOM_ALLOW,
-			     &entry, 1), 0);
+	CHECK_EQ(kbloom_edit("list", edit, &entry, 1), 0);
 	model->typed_allow ^= 1ULL << allowed;
 	CHECK_EQ(kbloom_save("state", (const char *[]){ "list", nullptr }, nullptr), 0);
 }

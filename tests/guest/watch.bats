@@ -16,15 +16,6 @@ metric() {
 	on "${2:-router}" bloomctl metrics | awk -v name="bloom_$1" '$1 == name { print $2 }'
 }
 
-# eventually COMMAND...: waits until the command succeeds.
-eventually() {
-	for _ in {1..150}; do
-		! "$@" || return 0
-		sleep 0.2
-	done
-	"$@"
-}
-
 has_watchers() {
 	[ "$(metric watchers "${2:-}")" = "$1" ]
 }
@@ -81,7 +72,7 @@ request() {
 	start_watch router text
 	start_watch router json bad --json
 	on client dig +tries=1 +time=1 @203.0.113.2 '\027[2J\"\255\010x.Bad.example' >/dev/null || :
-	request 'GET /bad.EXE?\033]0;\377 HTTP/1.1\r\nHost: www.good.example\r\n\r\n'
+	request 'GET /bad.EXE?\2332J\177\377 HTTP/1.1\r\nHost: www.good.example\r\n\r\n'
 	eventually has_lines text 2
 	eventually has_lines json 2
 	stop_watch text
@@ -89,7 +80,7 @@ request() {
 	same "$(cat text json | LC_ALL=C tr -d ' -~\n')" ""
 	same "$(jq -r '[.match, .dst_port, .name, .entry, .source] | join(" ")' json)" \
 		'dns 53 %1B[2J"%FF%0Ax.Bad.example *.bad.example names.txt
-http 80 www.good.example/bad.EXE?%1B]0;%FF ||good.example/bad.exe^ names.txt'
+http 80 http://www.good.example/bad.EXE?%9B2J%7F%FF ||good.example/bad.exe^ names.txt'
 	[[ $(head -1 text) == time=*Z\ rule=*' name=%1B[2J"%FF%0Ax.Bad.example entry=*.bad.example '* ]]
 }
 
@@ -148,4 +139,30 @@ first.txt 1 3 true
 typed 1 1 false'
 	on router bloomctl metrics |
 		grep -Fx 'bloom_source_hits_total{list="counted",source="a \"b\"\\%FF.txt"} 7'
+}
+
+@test "bans are a source, with events and hits, and rank among the entries that match" {
+	printf '%s\n' 203.0.113.66 203.0.113.200 >feed
+	on router bloomctl blocklist load mixed feed
+	on router bloomctl blocklist block mixed 203.0.113.68
+	on router bloomctl blocklist ban mixed --for 1h 203.0.113.{66,64/29} 2001:db8:2::/64 ::/0
+	on router bloomctl rule add mixed --hook forward --match dst --action drop
+	start_watch router events mixed --json
+	for address in 203.0.113.{66,67,68,200} 2001:db8:2::66; do
+		send 1 "$address"
+	done
+	eventually has_lines events 5
+	stop_watch events
+	same "$(jq -r '"\(.entry) \(.source)"' events | paste -sd ,)" \
+		"203.0.113.66 ban,203.0.113.64/29 ban,203.0.113.68 typed,203.0.113.200 feed,2001:db8:2::/64 ban"
+	same "$(on router bloomctl blocklist check --all mixed 203.0.113.{66,68} 2001:db8:2::1 |
+		cut -f 3,4 | tr '\t\n' ' ,')" "203.0.113.66 ban,203.0.113.64/29 ban,203.0.113.66 feed,\
+203.0.113.68 typed,203.0.113.64/29 ban,2001:db8:2::/64 ban,::/0 ban,"
+
+	on router bloomctl blocklist check mixed 203.0.113.65
+	on router bloomctl blocklist load mixed feed
+	on router bloomctl blocklist unban mixed ::/0
+	same "$(on router bloomctl blocklist sources mixed --json |
+		jq -r 'map("\(.source) \(.entries) \(.hits)") | join(",")')" "feed 2 1,typed 1 1,ban 3 4"
+	same "$(on router bloomctl info mixed --json | jq .hits)" 6
 }

@@ -169,7 +169,8 @@ static void check_listing(test_context *test, struct model *model)
 			     (struct bloom_prefix){ bloom_addr_get(ban->addr), ban->prefix_len });
 		CHECK(i >= 0);
 		CHECK_EQ(model->now + DIV_ROUND_UP(ban->seconds, TICK), model->ends[i]);
-		CHECK(!strcmp(ban->comment ? text + ban->comment : "", comments[model->comments[i]]));
+		CHECK(!strcmp(ban->comment ? text + ban->comment : "",
+			      comments[model->comments[i]]));
 	}
 	bloom_ban_listing_end(&listing);
 

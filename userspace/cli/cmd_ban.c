@@ -41,7 +41,7 @@ struct word {
 
 static bool is_blank(char c)
 {
-	return (u8)c <= ' ' && (c == ' ' || c == '\t');
+	return c == ' ' || c == '\t';
 }
 
 static void skip_blanks(const char **at, const char *end)
@@ -98,8 +98,8 @@ static enum status take_line(struct banner *banner, const char *at, const char *
 	if (is_remark(entry) || (is_word(entry, heading[0]) && is_word(left, heading[1])))
 		return STATUS_OK;
 	if (!is_remark(left)) {
-		seconds = left.at[left.len - 1] > '9' ? kbloom_parse_duration(left.at, left.len) : 0;
-		if (!seconds)
+		seconds = kbloom_parse_duration(left.at, left.len);
+		if (!seconds || left.at[left.len - 1] <= '9')
 			return fail_at_line(banner,
 					    "only a time and a comment may follow the entry; "
 					    DURATION_HINT);
@@ -203,24 +203,25 @@ enum status cmd_unban(const struct args *args)
 /* The bans are printed as they come, since a table of a million JSON objects takes a gigabyte. */
 static int print_row(void *context, const struct kbloom_ban *ban)
 {
-	char left[KBLOOM_WORD_SIZE];
+	char left[KBLOOM_WORD_SIZE], comment[SAFE_TEXT_SIZE];
 	u64 *printed = context;
 
 	if (!(*printed)++)
 		printf("%-19s %-13s %s\n", heading[0], heading[1], heading[2]);
 	printf(*ban->comment ? "%-19s %-13s %s\n" : "%-19s %s%s\n", ban->entry,
-	       kbloom_format_duration(ban->seconds, left), ban->comment);
+	       kbloom_format_duration(ban->seconds, left), safe_text(comment, ban->comment));
 	return ferror(stdout);
 }
 
 static int print_object(void *context, const struct kbloom_ban *ban)
 {
 	json_object *object = json_object_new_object();
+	char comment[SAFE_TEXT_SIZE];
 	u64 *printed = context;
 
 	put_text(object, heading[0], ban->entry);
 	put_count(object, heading[1], ban->seconds);
-	put_text(object, heading[2], ban->comment);
+	put_text(object, heading[2], safe_text(comment, ban->comment));
 	printf("%s\n  %s", (*printed)++ ? "," : "[",
 	       json_object_to_json_string_ext(object, JSON_C_TO_STRING_SPACED |
 						      JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -14,9 +14,9 @@ static int add_row(void *context, const struct kbloom_source_info *given)
 	struct kbloom_source_info source = *given;
 	bool failing = apply_refresh_status(table->list, &source);
 	json_object *row = json_object_new_object();
-	char text[SAFE_SOURCE_SIZE];
+	char text[SAFE_TEXT_SIZE];
 
-	put_text(row, "source", safe_source(text, source.name));
+	put_text(row, "source", safe_text(text, source.name));
 	put_count(row, "entries", source.blocks + source.allows);
 	put_count(row, "allows", source.allows);
 	put_count(row, "hits", source.hits);

@@ -5,7 +5,7 @@
 
 #include "show.h"
 
-static volatile sig_atomic_t interrupted;
+static _Atomic bool interrupted;
 
 static void interrupt(int signal)
 {
@@ -35,7 +35,7 @@ static void put_endpoint(json_object *line, const char *address_key, const char 
 static json_object *describe_event(const struct kbloom_event *event)
 {
 	json_object *line = json_object_new_object();
-	char text[SAFE_SOURCE_SIZE], fraction[8];
+	char text[SAFE_TEXT_SIZE], fraction[8];
 
 	if (event->missed) {
 		put_count(line, "missed", event->missed);
@@ -54,7 +54,7 @@ static json_object *describe_event(const struct kbloom_event *event)
 		put_text(line, "name", event->name);
 	if (event->reason) {
 		put_text(line, "entry", event->reason->entry);
-		put_text(line, "source", safe_source(text, event->reason->source));
+		put_text(line, "source", safe_text(text, event->reason->source));
 	}
 	return line;
 }

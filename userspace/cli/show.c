@@ -56,7 +56,7 @@ enum status show_table(const struct args *args, json_object *rows, const char * 
 	return STATUS_OK;
 }
 
-const char *safe_source(char to[SAFE_SOURCE_SIZE], const char *name)
+const char *safe_text(char to[SAFE_TEXT_SIZE], const char *name)
 {
 	static locale_t utf8;
 	locale_t before;

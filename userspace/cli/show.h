@@ -22,11 +22,12 @@ enum status show_record(const struct args *args, json_object *record);
 enum status show_table(const struct args *args, json_object *rows, const char * const *columns);
 
 /* Room for what the next two write. */
-#define SAFE_SOURCE_SIZE (3 * BLOOM_SOURCE_SIZE)
+#define SAFE_TEXT_SIZE (3 * BLOOM_SOURCE_SIZE)
+static_assert(BLOOM_COMMENT_SIZE <= BLOOM_SOURCE_SIZE);
 #define TIME_SIZE 40
 
-/* Copies a source's name, with %XX for each byte that is no printable UTF-8. Returns @to. */
-const char *safe_source(char to[SAFE_SOURCE_SIZE], const char *name);
+/* Copies a source's name or a comment, with %XX for each byte that is no printable UTF-8. */
+const char *safe_text(char to[SAFE_TEXT_SIZE], const char *name);
 
 /* Writes @seconds since 1970 as RFC 3339 has it, with @fraction after them. Returns @to. */
 const char *format_time(char to[TIME_SIZE], u64 seconds, const char *fraction);

@@ -429,7 +429,7 @@ int kbloom_unban_all(const char *list);
  * struct kbloom_ban - a ban that is in force
  * @entry: its address or network
  * @seconds: the time left
- * @comment: perhaps empty; bytes that are no printable UTF-8 are written as %XX
+ * @comment: perhaps empty; it may have any bytes, so escape it before you print it
  */
 struct kbloom_ban {
 	const char *entry;
@@ -437,8 +437,7 @@ struct kbloom_ban {
 	const char *comment;
 };
 
-/* Goes in the order of the addresses. Stops when @visit returns other than zero, and returns that.
- */
+/* Goes in order of address. Stops when @visit returns other than zero, and returns that. */
 int kbloom_each_ban(const char *list, int (*visit)(void *context, const struct kbloom_ban *ban),
 		    void *context);
 int kbloom_ban_stats(const char *list, struct bloom_ban_stats *stats);

@@ -83,7 +83,8 @@ static void check_name(const char *name, enum wanted_type wanted)
 			      "BLOOM: \"%s\" is a blocklist, not a filter; use --bloom-ban", name);
 	if (!err && wanted == WANTS_LIST)
 		xtables_error(PARAMETER_PROBLEM,
-			      "BLOOM: \"%s\" is a filter, not a blocklist; use --bloom-filter", name);
+			      "BLOOM: \"%s\" is a filter, not a blocklist; use --bloom-filter",
+			      name);
 }
 
 static void parse(struct xt_option_call *call, struct xt_bloom_info *info, bool is_target)

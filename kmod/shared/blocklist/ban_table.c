@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "ban_table.h"
 
-/* With these, at most one address in twenty passes the filter of a full table by chance. */
-#define FILTER_BITS_PER_BAN	20
+/*
+ * At most one address in so many passes the filter of a full table by chance. IPv6 has more bits,
+ * since its slots are larger and slower to search.
+ */
+#define FILTER_BITS_PER_BAN4	20
+#define FILTER_BITS_PER_BAN6	40
 #define MIN_FILTER_BITS		4096
 
 #define IPV4_LENGTHS		2	/* the word of @lengths that IPv4 has */
@@ -31,9 +35,9 @@ struct place {
 	u32 end;
 };
 
-static u32 filter_order(u32 bans)
+static u32 filter_order(u64 bans, u32 bits_per_ban)
 {
-	return fls64(max_t(u64, (u64)bans * FILTER_BITS_PER_BAN, MIN_FILTER_BITS) - 1);
+	return fls64(max_t(u64, bans * bits_per_ban, MIN_FILTER_BITS) - 1);
 }
 
 /* A table is at most four fifths full, since linear probing slows down sharply beyond that. */
@@ -67,8 +71,9 @@ static void lay_out_slots(struct bloom_ban_table *table, const struct bloom_ban_
 struct bloom_ban_table *bloom_ban_table_alloc(struct bloom_resources *res,
 					      const struct bloom_ban_room *room)
 {
-	u32 order4 = filter_order(room->count[BLOOM_BAN_HOST4] + room->count[BLOOM_BAN_NETWORK]);
-	u32 order6 = filter_order(room->count[BLOOM_BAN_HOST6] + room->count[BLOOM_BAN_NETWORK]);
+	u32 networks = room->count[BLOOM_BAN_NETWORK];
+	u32 order4 = filter_order(room->count[BLOOM_BAN_HOST4] + networks, FILTER_BITS_PER_BAN4);
+	u32 order6 = filter_order(room->count[BLOOM_BAN_HOST6] + networks, FILTER_BITS_PER_BAN6);
 	u64 words4 = (1ULL << order4) / 64, words6 = (1ULL << order6) / 64;
 	u64 bytes = sizeof(struct bloom_ban_table) + 8 * (words4 + words6) + room->comment_bytes;
 	struct bloom_ban_table *table;
@@ -230,9 +235,11 @@ int bloom_ban_table_put(struct bloom_ban_table *table, const struct bloom_ban_en
 		for (i = 0; i < key_words[place.class]; i++)
 			place.slot[1 + i] = place.key[i];
 	}
-	/* A ban that is prolonged without a comment keeps its own. Listings acquire the text. */
-	if (slots->comments && (entry->comment || place.end <= now))
+	/* A ban that is prolonged without a comment keeps its own. */
+	if (slots->comments && (entry->comment || place.end <= now)) {
+		/* This shows listings the comment's text. */
 		smp_store_release(&slots->comments[place.index], entry->comment);
+	}
 	/* This shows readers the key. */
 	smp_store_release(place.slot, entry->end);
 	return place.end <= now;
@@ -243,9 +250,10 @@ void bloom_ban_table_lift(struct bloom_ban_table *table, const struct bloom_pref
 	struct place place __uninitialized;
 
 	search(table, prefix, &place);
+	if (!place.end)
+		return;
 	/* A reader that sees this end goes on to compare the key, so it is a release too. */
-	if (place.end)
-		smp_store_release(place.slot, BLOOM_BAN_LIFTED);
+	smp_store_release(place.slot, BLOOM_BAN_LIFTED);
 }
 
 bool bloom_ban_table_next(const struct bloom_ban_table *table, struct bloom_ban_cursor *cursor,

@@ -158,6 +158,23 @@ static inline void bloom_ban_room_add(struct bloom_ban_room *room,
 		room->mask6 &= ~(U64_MAX >> prefix->len);
 }
 
+static inline u32 bloom_ban_room_total(const struct bloom_ban_room *room)
+{
+	return room->count[BLOOM_BAN_HOST4] + room->count[BLOOM_BAN_HOST6] +
+	       room->count[BLOOM_BAN_NETWORK];
+}
+
+/* The slots that have a key, whether or not its ban has ended. @table may be NULL. */
+static inline u32 bloom_ban_table_used(const struct bloom_ban_table *table)
+{
+	u32 used = 0;
+	int class;
+
+	for (class = 0; table && class < BLOOM_BAN_CLASSES; class++)
+		used += READ_ONCE(table->slots[class].used);
+	return used;
+}
+
 /* Returns an empty table for @room, or an error pointer. May sleep. */
 struct bloom_ban_table *bloom_ban_table_alloc(struct bloom_resources *res,
 					      const struct bloom_ban_room *room);

@@ -119,34 +119,20 @@ bool bloom_list_blocks(const struct bloom_list *list, const struct bloom_query *
 {
 	struct bloom_hit hit __uninitialized, allow __uninitialized;
 	unsigned int rank = first_match(list, BLOOM_BLOCKING_RANKS, query, &hit);
+	bool banned = rank >= BLOOM_RANK_BAN && query->has_addr &&
+		      bloom_bans_cover(list->bans, query->addr);
 
-	if (rank > BLOOM_RANK_BAN && query->has_addr && bloom_bans_cover(list->bans, query->addr))
+	if (banned)
 		rank = BLOOM_RANK_BAN;
 	/* The sets that allow are searched only once a set that blocks has matched. */
 	if (rank == BLOOM_RANKS ||
 	    first_match(list, bloom_ranks_above(rank) & ~BLOOM_BLOCKING_RANKS, query, &allow) <
 		    rank)
 		return false;
-	if (rank != BLOOM_RANK_BAN)
+	if (banned)
+		bloom_bans_count_hit(list->bans);
+	else
 		bloom_set_count_hit(list->sets[rank], &hit);
-	return true;
-}
-
-/* Fills in @match if a ban covers the query. */
-static bool explain_ban(const struct bloom_list *list, const struct bloom_query *query,
-			struct bloom_match *match)
-{
-	int len = query->has_addr ? bloom_bans_find(list->bans, query->addr) : -1;
-	struct bloom_range range;
-
-	if (len < 0)
-		return false;
-	range = bloom_network(query->addr, len);
-	match->verdict = BLOOM_BLOCKED;
-	match->form = BLOOM_FORM_ADDRESS;
-	bloom_addr_put(range.first, match->first);
-	bloom_addr_put(range.last, match->last);
-	memcpy(match->source, BLOOM_BAN_SOURCE, sizeof(BLOOM_BAN_SOURCE));
 	return true;
 }
 
@@ -174,15 +160,25 @@ void bloom_list_explain(const struct bloom_list *list, const struct bloom_query 
 {
 	struct bloom_hit hit = {};
 	unsigned int rank = first_match(list, BLOOM_ALL_RANKS, query, &hit);
+	int ban_len = -1;
 
-	if ((rank > BLOOM_RANK_BAN && explain_ban(list, query, match)) || rank == BLOOM_RANKS)
-		return;
-	bloom_list_describe_hit(list, rank, &hit, match);
-	if (count && match->verdict == BLOOM_BLOCKED)
-		bloom_set_count_hit(list->sets[rank], &hit);
+	if (rank >= BLOOM_RANK_BAN && query->has_addr)
+		ban_len = bloom_bans_find(list->bans, query->addr);
+	if (ban_len >= 0) {
+		bloom_ban_describe(query->addr, ban_len, match);
+		if (count)
+			bloom_bans_count_hit(list->bans);
+	} else if (rank < BLOOM_RANKS) {
+		bloom_list_describe_hit(list, rank, &hit, match);
+		if (count && match->verdict == BLOOM_BLOCKED)
+			bloom_set_count_hit(list->sets[rank], &hit);
+	}
 }
 
-/* The cursor counts the sources of the last rank first, since that has all the feeds in order. */
+/*
+ * The cursor counts the sources of the last rank first, since that has all the feeds in order. The
+ * bans follow the sets.
+ */
 bool bloom_list_next_source(const struct bloom_list *list, struct bloom_ioc_source *part)
 {
 	u32 done = part->cursor / BLOOM_MAX_SOURCES, tag = part->cursor % BLOOM_MAX_SOURCES;
@@ -202,7 +198,10 @@ bool bloom_list_next_source(const struct bloom_list *list, struct bloom_ioc_sour
 		snprintf(part->source, sizeof(part->source), "%s", bloom_set_source_name(set, tag));
 		return true;
 	}
-	return false;
+	if (done > BLOOM_RANKS || !bloom_bans_describe_source(list->bans, part))
+		return false;
+	part->cursor = (BLOOM_RANKS + 1) * BLOOM_MAX_SOURCES;
+	return true;
 }
 
 static void list_free(struct bloom_body *body)

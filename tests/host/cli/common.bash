@@ -39,6 +39,22 @@ same() {
 	}
 }
 
+# eventually COMMAND...: waits until the command succeeds, for two minutes at most.
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	while [ $SECONDS -lt $deadline ]; do
+		! "$@" &>/dev/null || return 0
+		sleep 0.3
+	done
+	"$@"
+}
+
+# example LANGUAGE PAGE: prints the page's blocks of code in that language.
+example() {
+	sed -n "/^\`\`\`$1/,/^\`\`\`\$/ { /\`\`\`/!p }" "$2"
+}
+
 # Prints how many lines of standard input the filter may hold.
 hits() {
 	bloomctl test "$1" | grep -c ^maybe || true

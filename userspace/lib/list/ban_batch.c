@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <locale.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #include "ban_batch.h"
 #include "base/error.h"
@@ -207,28 +204,6 @@ int kb_ban_batch_fetch(int device, const char *list, struct kb_ban_batch *batch)
 	return err;
 }
 
-/* Copies @text with each byte that is not part of a printable UTF-8 character as %XX. */
-static const char *escape_comment(char *to, const char *text, locale_t utf8)
-{
-	locale_t callers = uselocale(utf8);
-	size_t left = strlen(text), len;
-	char *start = to;
-	wchar_t wide;
-
-	for (; left; text += len, left -= len) {
-		len = mbrtowc(&wide, text, left, &(mbstate_t){});
-		if (len <= left && iswprint(wide)) {
-			to = mempcpy(to, text, len);
-		} else {
-			to += sprintf(to, "%%%02X", (u8)*text);
-			len = 1;
-		}
-	}
-	*to = '\0';
-	uselocale(callers);
-	return start;
-}
-
 static int compare_bans(const void *left, const void *right)
 {
 	const struct bloom_ban *a = left, *b = right;
@@ -237,30 +212,41 @@ static int compare_bans(const void *left, const void *right)
 	return order ? order : (int)a->prefix_len - (int)b->prefix_len;
 }
 
+void kb_ban_batch_sort(struct kb_ban_batch *batch)
+{
+	if (batch->bans.size)
+		qsort(batch->bans.data, kb_ban_count(batch), sizeof(struct bloom_ban),
+		      compare_bans);
+}
+
+bool kb_ban_batch_has(const struct kb_ban_batch *batch, struct bloom_addr addr, u32 len)
+{
+	struct bloom_ban key = { .prefix_len = len };
+
+	bloom_addr_put(bloom_network(addr, len).first, key.addr);
+	return batch->bans.size &&
+	       bsearch(&key, batch->bans.data, kb_ban_count(batch), sizeof(key), compare_bans);
+}
+
 static int visit_bans(struct kb_ban_batch *batch,
 		      int (*visit)(void *context, const struct kbloom_ban *ban), void *context)
 {
-	/* Without this locale, the caller's own decides what is printable. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-	char text[2 * INET6_ADDRSTRLEN], comment[3 * BLOOM_COMMENT_SIZE];
 	struct kb_entry entry = { .form = BLOOM_FORM_ADDRESS };
+	char text[2 * INET6_ADDRSTRLEN];
 	const struct bloom_ban *ban;
-	int ret = 0;
+	const char *comment;
+	int ret;
 
-	qsort(batch->bans.data, kb_ban_count(batch), sizeof(*ban), compare_bans);
+	kb_ban_batch_sort(batch);
 	kb_for_each(ban, batch->bans) {
-		const char *raw = ban->comment ? (char *)batch->comments.data + ban->comment : "";
-
+		comment = ban->comment ? (char *)batch->comments.data + ban->comment : "";
 		entry.range = bloom_network(bloom_addr_get(ban->addr), ban->prefix_len);
 		kb_entry_text(&entry, text);
-		ret = visit(context, &(struct kbloom_ban){ text, ban->seconds,
-							   escape_comment(comment, raw, utf8) });
+		ret = visit(context, &(struct kbloom_ban){ text, ban->seconds, comment });
 		if (ret)
-			break;
+			return ret;
 	}
-	if (utf8)
-		freelocale(utf8);
-	return ret;
+	return 0;
 }
 
 int kbloom_each_ban(const char *list, int (*visit)(void *context, const struct kbloom_ban *ban),

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "kbloom.h"
+#include "shared/base/address.h"
 
 /**
  * struct kb_ban_batch - bans with their comments; starts zeroed
@@ -36,5 +37,11 @@ void kb_ban_batch_free(struct kb_ban_batch *batch);
 
 /* Fills the empty @batch with the list's bans and their time left. Free it also after a failure. */
 [[nodiscard]] int kb_ban_batch_fetch(int device, const char *list, struct kb_ban_batch *batch);
+
+/* Orders the bans by address, as kb_ban_batch_has() needs them. */
+void kb_ban_batch_sort(struct kb_ban_batch *batch);
+
+/* Whether exactly the network of @len bits around @addr is among the bans. */
+bool kb_ban_batch_has(const struct kb_ban_batch *batch, struct bloom_addr addr, u32 len);
 
 #endif /* KBLOOM_LIST_BAN_BATCH_H */

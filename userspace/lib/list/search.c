@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finding every entry that matches a query, with those that do not decide the verdict. */
+#include "ban_batch.h"
 #include "check.h"
 #include "handle/handle.h"
 #include "shadows.h"
@@ -9,6 +10,7 @@
  * struct kbloom_search - a list made ready for such queries
  * @copy: the list's contents, if they had to be fetched from the kernel
  * @list: its contents
+ * @bans: its bans, sorted
  * @shadows: for each set and table, the entries that the table leaves out
  * @visit: the caller's function, during a query
  * @context: for @visit
@@ -19,6 +21,7 @@
 struct kbloom_search {
 	struct kbloom *copy;
 	const struct bloom_list *list;
+	struct kb_ban_batch bans;
 	struct kb_buffer shadows[BLOOM_RANKS][BLOOM_TABLES];
 	kbloom_visit_match *visit;
 	void *context;
@@ -38,6 +41,12 @@ static int prepare(struct kbloom_search *search, struct kbloom *list)
 	if (body->ops != &bloom_list_ops)
 		return kb_explain(-EPROTOTYPE, list->target);
 	search->list = bloom_list_of(body);
+	if (search->copy)
+		err = kb_ban_batch_fetch(list->device, list->target, &search->bans);
+	/* An older module, still loaded after an upgrade, has no bans. */
+	if (err == -ENOTTY)
+		err = 0;
+	kb_ban_batch_sort(&search->bans);
 	for (unsigned int rank = 0; !err && rank < BLOOM_RANKS; rank++)
 		if (search->list->sets[rank])
 			err = kb_shadows_read(search->list->sets[rank],
@@ -67,6 +76,7 @@ void kbloom_search_free(struct kbloom_search *search)
 	for (unsigned int rank = 0; rank < BLOOM_RANKS; rank++)
 		for (int table = 0; table < BLOOM_TABLES; table++)
 			kb_buffer_free(&search->shadows[rank][table]);
+	kb_ban_batch_free(&search->bans);
 	kbloom_close(search->copy);
 	free(search);
 }
@@ -105,10 +115,23 @@ static void report_hit(struct kbloom_search *search, unsigned int rank, const st
 			bloom_addr_put(range.first, match.first);
 			bloom_addr_put(range.last, match.last);
 		}
-		strncpy(match.source, bloom_set_source_name(set, shadow->tag),
-			sizeof(match.source) - 1);
+		memset(match.source, 0, sizeof(match.source));
+		strcpy(match.source, bloom_set_source_name(set, shadow->tag));
 		if (memcmp(&match, &first, sizeof(match)))
 			report(search, &match);
+	}
+}
+
+/* The narrowest ban comes first, since it gives the verdict. No IPv6 network covers IPv4. */
+static void report_bans(struct kbloom_search *search, struct bloom_addr addr)
+{
+	for (int len = 128; len >= (bloom_addr_is_ipv4(addr) ? 96 : 0); len--) {
+		if (kb_ban_batch_has(&search->bans, addr, len)) {
+			struct bloom_match match = {};
+
+			bloom_ban_describe(addr, len, &match);
+			report(search, &match);
+		}
 	}
 }
 
@@ -122,6 +145,8 @@ static int search_sets(void *context, const char *text, size_t len, const struct
 	search->query = query;
 	search->verdict = BLOOM_CLEAR;
 	for (unsigned int rank = 0; rank < BLOOM_RANKS; rank++) {
+		if (rank == BLOOM_RANK_BAN && query->has_addr)
+			report_bans(search, query->addr);
 		set = search->list->sets[rank];
 		if (set && bloom_set_find(set, &address, &hit))
 			report_hit(search, rank, &hit);

@@ -41,7 +41,7 @@ static u64 size_in(const struct header *header)
 /* Converts between the machine's byte order and the file's, in either direction. */
 static void swap_bytes(struct bloom_ban *bans, size_t count)
 {
-	for (size_t i = 0; BYTE_ORDER != LITTLE_ENDIAN && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		bans[i].prefix_len = htole32(bans[i].prefix_len);
 		bans[i].seconds = htole32(bans[i].seconds);
 		bans[i].comment = htole32(bans[i].comment);
@@ -161,9 +161,8 @@ static int replay(struct bloom_bans *bans, const u8 *record)
 	size_t count = le32_to_cpu(header.count), size = count * sizeof(struct bloom_ban);
 	/* After damage that took bytes out, a record need not be aligned. */
 	struct bloom_ban *copy = malloc(size + 1);
-	struct bloom_ban_batch batch = {
-		copy, count, (char *)record + sizeof(header) + size, le32_to_cpu(header.comments_size)
-	};
+	struct bloom_ban_batch batch = { copy, count, (char *)record + sizeof(header) + size,
+					 le32_to_cpu(header.comments_size) };
 	int err = -EINVAL;
 
 	if (!copy)

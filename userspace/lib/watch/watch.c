@@ -13,8 +13,7 @@
 /* The socket's queue holds some thousands of events, to ride out a burst. */
 constexpr int QUEUE_BYTES = 4 << 20;
 
-/* An idle reader asks this often whether it has missed events, and so notices an unloaded module.
- */
+/* An idle reader asks this often for missed events, and so notices an unloaded module. */
 constexpr int IDLE_MILLISECONDS = 1000;
 
 /**
@@ -38,7 +37,7 @@ struct kbloom_watch {
 	struct kbloom_event event;
 	struct kbloom_reason reason;
 	char name[3 * BLOOM_EVENT_NAME_SIZE + 4];
-	alignas(struct nlmsghdr) u8 message[BLOOM_MAX_KEY + 4096];
+	u8 message[BLOOM_MAX_KEY + 4096] __aligned(NLMSG_ALIGNTO);
 };
 
 static int explain(int err)
