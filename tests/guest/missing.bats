@@ -56,6 +56,13 @@ fresh() {
 	diff <(grep ^-A saved) <(grep ^-A /etc/iptables/rules.v4)
 }
 
+@test "a rule that bans in a missing list costs no other rule" {
+	sed -i 's/--bloom-filter seen/--bloom-ban gone --bloom-for 1h/' /etc/iptables/rules.v4
+	fresh 'bloomctl create bad
+		! "$PLUGIN" start || exit
+		same "$(iptables-save | grep -c ^-A) $(iptables-save | grep -c bloom-missing)" "5 1"'
+}
+
 @test "the plugin does nothing when all is there" {
 	fresh 'bloomctl create seen; bloomctl create bad
 		same "$("$PLUGIN" start 2>&1; echo $?; iptables-save)" 0'
