@@ -28,12 +28,13 @@ static void prepare(test_context *test)
 	CHECK(!load_list("list", ENTRIES) && !kbloom_edit("list", KBLOOM_BLOCK, &typed, 1));
 }
 
-/* Of every name, image and rule. */
+/* Of every name, image, number of bans and rule. */
 static u64 digest(test_context *test)
 {
 	static u8 saved[sizeof(image)];
 	struct bloom_ioc_image save = { .data = (uintptr_t)saved };
 	struct bloom_rule_spec rule = {};
+	struct bloom_ban_stats stats;
 	struct bloom_info info = {};
 	u64 sum = 0;
 
@@ -42,6 +43,8 @@ static u64 digest(test_context *test)
 		save.size = sizeof(saved);
 		CHECK_EQ(call(BLOOM_IOC_SAVE, &save), 0);
 		sum = XXH64(saved, save.size, sum + info.id);
+		if (!kbloom_ban_stats(info.name, &stats))
+			sum += stats.bans;
 	}
 	while (!call(BLOOM_IOC_RULE_NEXT, &rule))
 		sum = XXH64(&rule, sizeof(rule), sum);
@@ -125,7 +128,8 @@ static void change_rule_with_faults(test_context *test)
 	fail_each(test, BLOOM_IOC_RULE_PAUSE, &rule, NULL);
 	rule.hook = BLOOM_HOOK_FORWARD;
 	rule.flags = BLOOM_RULE_NEW;
-	CHECK(!kbloom_rule_parse(&rule, "from", "@f") && !kbloom_rule_parse(&rule, "not-from", "@list"));
+	CHECK(!kbloom_rule_parse(&rule, "from", "@f") &&
+	      !kbloom_rule_parse(&rule, "not-from", "@list"));
 	fail_each(test, BLOOM_IOC_RULE_SET, &rule, NULL);
 	rule.hook = BLOOM_HOOK_PREROUTING;
 	rule.flags = 0;
@@ -211,6 +215,47 @@ TEST(saving_and_loading)
 	arg = image_of(test, "list", 0);
 	arg.mode = BLOOM_LOAD_FEED;
 	fail_each(test, BLOOM_IOC_LOAD, &arg, NULL);
+}
+
+static const char ban_comments[2][BLOOM_COMMENT_ALIGN] = { "", "comment" };
+static struct bloom_ban bans[200];
+
+static int call_with_bans(unsigned long request, u32 count)
+{
+	return call(request, &(struct bloom_ioc_bans){ "list", (uintptr_t)bans,
+						       (uintptr_t)ban_comments, count,
+						       sizeof(ban_comments) });
+}
+
+/* This leaves a small table with a comment in it, so that the next batch needs a rebuild. */
+static void keep_one_ban(void)
+{
+	CALL(UNBAN, bloom_ioc_bans, "list", .flags = BLOOM_UNBAN_ALL);
+	call_with_bans(BLOOM_IOC_BAN, 1);
+}
+
+static void ban_all(void)
+{
+	call_with_bans(BLOOM_IOC_BAN, ARRAY_SIZE(bans));
+}
+
+TEST(banning_and_unbanning)
+{
+	static struct bloom_ban listed[2 * ARRAY_SIZE(bans)];
+
+	prepare(test);
+	for (u32 i = 0; i < ARRAY_SIZE(bans); i++)
+		bans[i] = (struct bloom_ban){ { 0x20, [15] = i }, 128, 10000, BLOOM_COMMENT_ALIGN };
+	FAIL_EACH(keep_one_ban, BAN, bloom_ioc_bans, "list", (uintptr_t)bans,
+		  (uintptr_t)ban_comments, ARRAY_SIZE(bans), sizeof(ban_comments));
+	ban_all();
+	FAIL_EACH(ban_all, UNBAN, bloom_ioc_bans, "list", (uintptr_t)bans,
+		  .count = ARRAY_SIZE(bans) - 1);
+	FAIL_EACH(NULL, BAN_STATS, bloom_ban_stats, "list");
+	FAIL_EACH(NULL, BAN_LIST, bloom_ioc_bans, "list", (uintptr_t)listed, (uintptr_t)image,
+		  ARRAY_SIZE(listed), sizeof(image));
+	CHECK_EQ(load_list("other", "192.0.2.2"), 0);
+	FAIL_EACH(NULL, SWAP, bloom_ioc_swap, "list", "other");
 }
 
 /* A batch is not atomic. If its answer cannot be given either, all its keys were taken. */
@@ -322,5 +367,6 @@ SUITE("faults",
 	CASE(reading_and_changing_keys),
 	CASE(making_and_replacing),
 	CASE(saving_and_loading),
+	CASE(banning_and_unbanning),
 	CASE(a_batch_says_how_far_it_got),
 	CASE(want_of_memory_never_drops_an_unlisted_hello));

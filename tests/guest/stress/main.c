@@ -51,8 +51,8 @@ int main(int argc, char **argv)
 	static const struct worker mixers[] = {
 		WORKER(use_keys), WORKER(use_keys), WORKER(reload), WORKER(reload),
 		WORKER(read_anchors), WORKER(change_rules), WORKER(send_packets),
-		WORKER(visit_namespace),
-		WORKER(watch_events), {}
+		WORKER(visit_namespace), WORKER(watch_events), WORKER(change_bans),
+		WORKER(send_to_trap), {}
 	};
 	static const struct worker bystanders[] = { WORKER(send_noise), WORKER(read_sysfs), {} };
 	static const struct worker fuzzers[] = {
@@ -64,8 +64,10 @@ int main(int argc, char **argv)
 	if (argc != 4)
 		errx(2, "usage: stress mix|random|bystand SEED SECONDS");
 	seed = atoll(argv[2]);
-	if (mix)
+	if (mix) {
 		prepare_mix();
+		prepare_bans();
+	}
 	deadline = bloom_clock() + atoll(argv[3]) * NSEC_PER_SEC;
 	if (mix)
 		employ(mixers);

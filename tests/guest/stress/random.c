@@ -7,6 +7,7 @@
 #define ARENA		(1 << 18)
 #define MAX_IMAGE	(1 << 16)
 #define MAX_SPANS	1500
+#define MAX_BANS	300
 #define ENTRIES	"192.0.2.1 10.0.0.0/8 2001:db8::/32 a.example b.example/c/ @@||x.a.example^"
 
 #define BELOW(limit)	random_below(state, limit)
@@ -21,6 +22,7 @@ union argument {
 	struct bloom_ioc_batch batch;
 	struct bloom_ioc_image image;
 	struct bloom_ioc_check check;
+	struct bloom_ioc_bans bans;
 	struct bloom_rule_spec rule;
 	u8 bytes[2048];
 };
@@ -28,6 +30,7 @@ union argument {
 /* All that the kernel may write to. Nothing is mapped around it. */
 struct arena {
 	struct bloom_span spans[MAX_SPANS];
+	struct bloom_ban bans[MAX_BANS];
 	u8 image[MAX_IMAGE];
 	u8 data[ARENA];
 };
@@ -39,6 +42,8 @@ static const unsigned long requests[] = {
 	BLOOM_IOC_REMOVE, BLOOM_IOC_REMOVE_BATCH, BLOOM_IOC_SAVE, BLOOM_IOC_LOAD, BLOOM_IOC_LOAD,
 	BLOOM_IOC_RULE_ADD, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE, BLOOM_IOC_RULE_REMOVE,
 	BLOOM_IOC_RULE_SET, BLOOM_IOC_RULE_PAUSE,
+	BLOOM_IOC_BAN, BLOOM_IOC_BAN, BLOOM_IOC_UNBAN, BLOOM_IOC_BAN_LIST, BLOOM_IOC_BAN_STATS,
+	BLOOM_IOC_SOURCE_NEXT, BLOOM_IOC_EVENT_STATS,
 	BLOOM_IOC_BIND, BLOOM_IOC_TEST_BOUND(16), BLOOM_IOC_ADD_BOUND(16), BLOOM_IOC_ADD_BOUND(70),
 };
 
@@ -166,6 +171,26 @@ static void make_rule(struct bloom_rule_spec *rule, u64 *state)
 		kbloom_rule_parse(rule, "port", "53,400-500");
 }
 
+/* Few of the bits vary, so that unbans find bans. The comments are partly what listings left. */
+static void make_bans(struct bloom_ioc_bans *batch, u64 *state)
+{
+	batch->bans = (uintptr_t)arena->bans;
+	batch->count = BELOW(ONCE_IN(4) ? MAX_BANS : 4);
+	batch->comments = (uintptr_t)arena->image;
+	batch->comments_size = BLOOM_COMMENT_ALIGN * BELOW(ONCE_IN(4) ? 1000 : 9);
+	batch->flags = ONCE_IN(9);
+	for (struct bloom_ban *ban = arena->bans; ban < arena->bans + batch->count; ban++) {
+		*ban = (struct bloom_ban){ .addr[0] = 0x20, .prefix_len = 128, 1 + BELOW(3) };
+		if (BELOW(2))
+			memcpy(ban->addr, "\0\0\0\0\0\0\0\0\0\0\xff\xff\xc0", 13);
+		ban->addr[14] = BELOW(256);
+		if (ONCE_IN(9))
+			ban->prefix_len = ONCE_IN(20) ? BELOW(140) : 120;
+		if (ONCE_IN(batch->count + 1))
+			ban->comment = BLOOM_COMMENT_ALIGN * BELOW(9);
+	}
+}
+
 static void make_argument(unsigned long request, union argument *arg, u64 *state)
 {
 	const char *query = queries[BELOW(ARRAY_SIZE(queries))];
@@ -198,6 +223,14 @@ static void make_argument(unsigned long request, union argument *arg, u64 *state
 		arg->image.mode = ONCE_IN(4) * BLOOM_LOAD_TYPED;
 		if (request == BLOOM_IOC_LOAD)
 			make_load(&arg->image, state);
+		return;
+	case BLOOM_IOC_BAN:
+	case BLOOM_IOC_UNBAN:
+	case BLOOM_IOC_BAN_LIST:
+		return make_bans(&arg->bans, state);
+	case BLOOM_IOC_SOURCE_NEXT:
+		while (BELOW(3))
+			call(request, arg);
 		return;
 	case BLOOM_IOC_RULE_SET:
 	case BLOOM_IOC_RULE_PAUSE:

@@ -25,7 +25,10 @@ void change_rules(u64 *state);
 void send_packets(u64 *state);
 void visit_namespace(u64 *state);
 
-/* watch.c: this shares that namespace too. */
+/* bans.c and watch.c: these share that namespace too. */
+void prepare_bans(void);
+void change_bans(u64 *state);
+void send_to_trap(u64 *state);
 void watch_events(u64 *state);
 
 /* These need no module, and go on while it is unloaded. */
