@@ -161,6 +161,13 @@ blocked 192.0.2.0/29 ban,clear,blocked 2001:db8::/48 ban,"
 	refuses "--bloom-for" on router iptables -A INPUT "${target[@]:0:6}"
 }
 
+@test "the manual's commands run" {
+	load_xtables
+	example sh "$TOP/docs/bans.md" >commands
+	fresh 'bash -e commands
+		same "$(banned bad) $(iptables -S INPUT | grep -c BLOOM)" "192.0.2.1 203.0.113.9 2001:db8::/48 1"'
+}
+
 @test "a damaged journal is reported and kept, and its other records are restored" {
 	fresh 'bloomctl restore --keep state
 		bloomctl blocklist load l --force /dev/null

@@ -16,11 +16,6 @@ need_ipset() {
 	ipset destroy probe
 }
 
-# shellcheck disable=SC2016
-first_example() {
-	sed -n '/^```sh/,/^```$/ { /```/!p }' "$PAGE"
-}
-
 @test "a real ipset save, with nomatch and comments, gives ipset's verdicts" {
 	need_ipset
 	ipset restore <<-END
@@ -31,7 +26,7 @@ first_example() {
 		add bad 192.0.2.200 nomatch
 		add bad 10.1.0.0/16
 	END
-	bash -eo pipefail -c "$(first_example)"
+	bash -eo pipefail -c "$(example sh "$PAGE")"
 	queries=(192.0.2.{1,127,128,192,200,255} 198.51.100.1 10.1.2.3)
 	same "$(bloomctl blocklist check bad "${queries[@]}" | awk '/^blocked/ { print $2 }')" \
 		"$(for query in "${queries[@]}"; do ! ipset -q test bad "$query" || echo "$query"; done)"
@@ -48,13 +43,14 @@ first_example() {
 	# shellcheck disable=SC2016
 	grep '^| `' "$PAGE" | cut -d '|' -f 3 | grep -oP '`\K(bloomctl|-[mj]) [^`]*' |
 		sed 's/^-/iptables -A INPUT -s 192.0.2.9 -/' >commands
-	[ "$(wc -l <commands)" -ge 17 ]
+	[ "$(wc -l <commands)" -ge 19 ]
 	bash -ex commands
 	same "$(bloomctl blocklist check bad 192.0.2.{1,7} 198.51.100.1 | cut -f1 | paste -sd ' ')" \
 		"clear allowed clear"
-	same "$(field b addresses) $(field seen expire) $(iptables -S INPUT | grep -ci bloom)" "1 600 2"
+	same "$(field b addresses) $(iptables -S INPUT | grep -ci bloom)" "1 2"
+	bloomctl blocklist bans bad | grep '^192.0.2.2 .* scanner$'
 	iptables -F INPUT
-	for name in b bad seen; do bloomctl destroy $name; done
+	for name in b bad; do bloomctl destroy $name; done
 }
 
 @test "the metrics name a source that fails, and a list in the kernel is guarded" {

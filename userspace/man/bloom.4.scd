@@ -32,6 +32,10 @@ Whoever can open the device may use these, each with *BLOOM_IOC\_* before it:
 *RULE_NEXT*, *INSPECTION*
 	Describe the rule after an id, and the reading of names.
 
+*SOURCE_NEXT*, *BAN_STATS*, *EVENT_STATS*
+	Describe a list's next source; count its bans; count watchers and the
+	events that they missed.
+
 The others need *CAP_NET_ADMIN* over the namespace:
 
 *CREATE*, *DESTROY*, *CLEAR*, *SWAP*
@@ -40,11 +44,16 @@ The others need *CAP_NET_ADMIN* over the namespace:
 *ADD*, *ADD_BATCH*, *REMOVE*, *REMOVE_BATCH*
 	Add keys; take them back from a counting filter.
 
+*BAN*, *UNBAN*, *BAN_LIST*
+	Make, lift and list timed bans.
+
 *SAVE*, *LOAD*
 	Read an image, which holds the seed; replace or merge with one.
 
 *RULE_ADD*, *RULE_SET*, *RULE_PAUSE*, *RULE_REMOVE*
 	Add a rule; replace one at once; pause or resume one; remove one.
+
+Events come over generic netlink, as _<linux/bloom_netlink.h>_ describes.
 
 # ERRORS
 
@@ -56,7 +65,7 @@ _/sys/class/bloom/NAME/_
 	A file for each field of *bloomctl info*.
 
 _/sys/module/bloom/parameters/_
-	The memory caps; see *modinfo bloom*.
+	The caps on memory and on bans by packets; see *modinfo bloom*.
 
 # SEE ALSO
 

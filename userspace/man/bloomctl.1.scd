@@ -45,12 +45,24 @@ and for *cname* the receiver of the DNS answer.
 listed alias into the same. It resets TCP, closes QUIC, and sends an ICMP error
 for the rest.
 
+# BANS
+
+A _ban_ blocks an address or network in a list in the kernel for a time, such as
+*90s*, *1h30m* or *7d*. It ranks below typed entries and the *--allow* files, and
+above the list's other files. Banning again keeps the later end. Bans last
+through loads and reboots, and the time that the machine is off counts.
+
+Without ENTRY, *blocklist ban* and *unban* read lines of
+_entry_ [_time_ [_comment_]], as *blocklist bans* prints them.
+
+For fail2ban, set *banaction = bloom*. For CrowdSec, see *bloom-crowdsec*(8).
+
 # SURVIVING A REBOOT
 
 *systemctl enable --now bloom* restores _/var/lib/bloom_ before the network and
 the saved firewall come up. From then on each command saves what it changed
-before it returns. Only keys that are added to or removed from a filter wait for
-the hourly save, or for shutdown.
+before it returns. Only keys that are added to or removed from a filter, and bans
+by packets, wait for the hourly save or for shutdown.
 
 A file that cannot be restored is reported, and an empty list or filter stands
 in for it, which *list* shows as damaged. The file is never overwritten.
@@ -61,7 +73,8 @@ in for it, which *list* shows as damaged. The file is never overwritten.
 
 # SEE ALSO
 
-*bloom-refresh*(8), *iptables-bloom*(8), *bloom*(4), *libkbloom*(3)
+*bloom-crowdsec*(8), *bloom-refresh*(8), *iptables-bloom*(8), *bloom*(4),
+*libkbloom*(3)
 
 The manual is in _share/doc/bloom_ under the prefix, or in
 _/usr/share/doc/bloomctl_ on Debian.

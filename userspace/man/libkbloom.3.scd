@@ -33,6 +33,14 @@ Blocklists
 	*kbloom_loader_new*, *kbloom_loader_read*, *kbloom_guard_reload*,
 	*kbloom_check*, *kbloom_edit*, *kbloom_dump*
 
+Bans
+	*kbloom_bans_new*, *kbloom_bans_add*, *kbloom_ban*, *kbloom_unban*,
+	*kbloom_each_ban*, *kbloom_ban_stats*
+
+What was blocked
+	*kbloom_watch_new*, *kbloom_watch_next*, *kbloom_each_source*,
+	*kbloom_search_new*
+
 Captures
 	*kbloom_scanner_new*, *kbloom_scanner_frame*
 

@@ -26,6 +26,10 @@ groups:
         for: 15m
         annotations:
           summary: "{{ $labels.name }} is over its capacity."
+      - alert: BloomBansRefused
+        expr: increase(bloom_list_bans_refused_total[15m]) > 0
+        annotations:
+          summary: "{{ $labels.name }} has had no room for a ban."
       - alert: BloomNamesFlooded
         expr: rate(bloom_refused_packets_total[5m]) > 0
         annotations:

@@ -9,12 +9,13 @@ LIBDIR ?= $(PREFIX)/lib
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 
-# DKMS, iptables and netfilter-persistent each look in one place. Under any other prefix, the
-# system is left alone.
+# DKMS, iptables, netfilter-persistent and fail2ban each look in one place. Under any other prefix,
+# the system is left alone.
 system := $(filter /usr /usr/local,$(PREFIX))
 SOURCEDIR ?= $(if $(system),/usr,$(PREFIX))/src/bloom-$(VERSION)
 XTLIBDIR ?= $(if $(system),$(shell pkg-config --variable=xtlibdir xtables),$(LIBDIR)/xtables)
 PLUGINDIR ?= $(if $(system),/usr,$(PREFIX))/share/netfilter-persistent/plugins.d
+ACTIONDIR ?= $(if $(system),,$(PREFIX))/etc/fail2ban/action.d
 setup = $(if $(DESTDIR),,$(if $(system),$(PACKAGING)/setup $1 $(VERSION)))
 
 PAGES := $(basename $(notdir $(wildcard userspace/man/*.scd)))
@@ -24,7 +25,7 @@ MODULE_SOURCES = Kbuild dkms.conf $(shell find kmod -name '*.[ch]' ! -name '*.mo
 into = $(foreach file,$2,$(file):$1/$(notdir $(file)))
 PROGRAMS = \
 	$(call into,$(PREFIX)/bin,$(O)/bloomctl) \
-	$(call into,$(PREFIX)/sbin,$(PACKAGING)/bloom-refresh) \
+	$(call into,$(PREFIX)/sbin,$(PACKAGING)/bloom-crowdsec $(PACKAGING)/bloom-refresh) \
 	$(call into,$(PLUGINDIR),$(PACKAGING)/30-bloom) \
 	$(call into,$(SOURCEDIR)/$(PACKAGING),$(PACKAGING)/keep-symbols)
 FILES = \
@@ -35,6 +36,7 @@ FILES = \
 		kmod/include/uapi/$(file):$(PREFIX)/include/$(file)) \
 	$(call into,$(UNITDIR),$(wildcard $(PACKAGING)/*.timer)) \
 	$(call into,$(UDEVDIR),$(PACKAGING)/60-bloom.rules) \
+	$(PACKAGING)/fail2ban.conf:$(ACTIONDIR)/bloom.conf \
 	$(PACKAGING)/sysusers.conf:$(PREFIX)/lib/sysusers.d/bloom.conf \
 	$(PACKAGING)/completion.bash:$(PREFIX)/share/bash-completion/completions/bloomctl \
 	$(foreach page,$(PAGES), \

@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: MIT
 load common
 
-@test "the power cut lost what was not synced, but neither the allow nor the rule" {
+@test "the power cut lost what was not synced, but not the allow, the rule or the ban" {
 	[ ! -s witness ]
 	same "$(verdicts) $(reaches 192.0.2.2)" "blocked allowed clear allowed yes"
 	bloomctl rule list | grep forward
+	same "$(reaches 203.0.113.9)" no
 }
 
 @test "a module that was loaded again does not wipe what is saved" {

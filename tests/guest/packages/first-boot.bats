@@ -49,7 +49,9 @@ load common
 	# Each metric that an alert uses exists.
 	same "$(grep -oE 'bloom_[a-z_]+' /usr/share/bloom/alerts.yml |
 		grep -vxFf <(bloomctl metrics | awk '$2 == "TYPE" { print $3 }'))" ""
-	man -w bloomctl bloom-refresh iptables-bloom libkbloom 4 bloom
+	[ -s /etc/fail2ban/action.d/bloom.conf ]
+	refuses usage bloom-crowdsec --help
+	man -w bloomctl bloom-crowdsec bloom-refresh iptables-bloom libkbloom 4 bloom
 	# shellcheck source=userspace/packaging/completion.bash
 	. /usr/share/bash-completion/completions/bloomctl
 	COMP_WORDS=(bloomctl blocklist check b) COMP_CWORD=3

@@ -16,9 +16,10 @@ ready_at() {
 	[ "$(ready_at bloom)" -le "$(ready_at netfilter-persistent ExecMainStart)" ]
 }
 
-@test "an allow and a rule are typed just before a power cut" {
+@test "an allow, a rule and a ban are typed just before a power cut" {
 	bloomctl blocklist allow bad 192.0.2.2
 	bloomctl rule add bad --hook forward --match dst --action drop
+	bloomctl blocklist ban bad --for 1d 203.0.113.9
 	echo unsynced >witness
 	touch /run/cut
 }
