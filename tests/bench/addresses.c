@@ -281,7 +281,25 @@ static void write_headers(struct sk_buff *skb, bool ipv6)
 		};
 }
 
-int bench_addresses(const char *title, const char *text, const struct bloom_span *lines, u32 count)
+/* Sends a packet from each entry through the rule. All of them are dropped, or none. */
+static int run_hook_alone(struct contest *c)
+{
+	u64 base;
+	u32 i;
+
+	if (bench_list_nets(c->nets) <= RULE)
+		return -ENOENT;
+	c->listed = !strcmp(c->title, "listed");
+	c->packets = min_t(u32, c->nr_entries, TIMED_PACKETS);
+	for (i = 0; i < c->packets; i++)
+		c->sources[i] = c->entries[i].addr;
+	base = cost(c, by_nothing, RULE, 0);
+	bench_report("hook", c->title, cost(c, by_hook, RULE, base), 0, "nothing");
+	return c->wrong ? -EDOM : 0;
+}
+
+static int run_contest(int (*run)(struct contest *c), const char *title, const char *text,
+		       const struct bloom_span *lines, u32 count)
 {
 	struct contest c = {
 		.title = title,
@@ -299,10 +317,20 @@ int bench_addresses(const char *title, const char *text, const struct bloom_span
 		for (i = 0; i < count; i++)
 			parse_network(&c.entries[i], text + lines[i].offset, lines[i].len, c.ipv6);
 		write_headers(c.skb, c.ipv6);
-		err = run_with_sets(&c);
+		err = run(&c);
 	}
 	kfree_skb(c.skb);
 	vfree(c.sources);
 	vfree(c.entries);
 	return err;
+}
+
+int bench_addresses(const char *title, const char *text, const struct bloom_span *lines, u32 count)
+{
+	return run_contest(run_with_sets, title, text, lines, count);
+}
+
+int bench_hook(const char *title, const char *text, const struct bloom_span *lines, u32 count)
+{
+	return run_contest(run_hook_alone, title, text, lines, count);
 }

@@ -26,6 +26,7 @@ extern bool bench_counting;
 
 /* Each takes the @count lines of a file, as spans of its @text. */
 int bench_addresses(const char *title, const char *text, const struct bloom_span *lines, u32 count);
+int bench_hook(const char *title, const char *text, const struct bloom_span *lines, u32 count);
 int bench_wire(const char *title, const char *text, const struct bloom_span *names, u32 count);
 
 int bench_scope(const char *title);

@@ -95,12 +95,14 @@ static int run_on(const struct input *input, const char *what, const char *title
 {
 	if (!strcmp(what, "addresses"))
 		return bench_addresses(title, input->text, input->lines, input->count);
+	if (!strcmp(what, "hook"))
+		return bench_hook(title, input->text, input->lines, input->count);
 	if (!strcmp(what, "inspect"))
 		return bench_wire(title, input->text, input->lines, input->count);
 	return strcmp(what, "names") ? -EINVAL : check_names(input, title);
 }
 
-/* Takes "scope TITLE", or "addresses|names|inspect PATH TITLE" with an entry on each line. */
+/* Takes "scope TITLE", or "addresses|hook|names|inspect PATH TITLE" with an entry on each line. */
 static int run_experiment(const char *experiment, const struct kernel_param *param)
 {
 	char what[16], path[128], title[64];

@@ -15,7 +15,7 @@ from leads import LEADS, Row, rounded, span
 # Only the better of these two counts in each case.
 RIVALS = {"ipset", "nftables"}
 # These groups have no cases that belong together in a range.
-ROW_BY_ROW = {"cost", "kinds", "memory", "scale", "scope", "spark", "threads"}
+ROW_BY_ROW = {"bans", "cost", "events", "kinds", "memory", "scale", "scope", "spark", "threads"}
 
 
 def read_rows(lines: Iterable[str]) -> list[Row]:

@@ -60,19 +60,33 @@ struct worker {
 	u64 end;
 };
 
-static const struct bloom_list *list;
+static const struct bloom_list *list, *banning;
 static struct bloom_flows *shared_flows;
 
 /* One address in 64 is listed. */
-static u32 look_up_addresses(u32 thread)
+static __always_inline u32 look_up_in(const struct bloom_list *in, u32 thread)
 {
 	u32 hits = 0;
 
 	for (u32 i = 0; i < 4 * LOOKUPS; i++) {
 		u32 addr = scatter(i % 64 ? ENTRIES + 2 * i + thread : i % ENTRIES);
 
-		hits += bloom_list_blocks_address(list, BLOOM_IPV4(addr), true);
+		hits += bloom_list_blocks_address(in, BLOOM_IPV4(addr), true);
 	}
+	return hits;
+}
+
+static u32 look_up_addresses(u32 thread)
+{
+	return look_up_in(list, thread);
+}
+
+static u32 look_up_bans(u32 thread)
+{
+	u32 hits = look_up_in(banning, thread);
+
+	if (hits != 4 * LOOKUPS / 64)
+		errx(1, "%u addresses were banned", hits);
 	return hits;
 }
 
@@ -211,6 +225,21 @@ static struct kbloom *make_list(void)
 	return handle;
 }
 
+/* Returns a list that has nothing but bans, of the addresses that make_list() lists. */
+static struct bloom_list *make_banning_list(void)
+{
+	struct bloom_list *made = bloom_list_alloc(nullptr);
+	static struct bloom_ban bans[ENTRIES];
+
+	for (u32 i = 0; i < ENTRIES; i++) {
+		bans[i] = (struct bloom_ban){ .prefix_len = 128, .seconds = 86400 };
+		bloom_addr_put(BLOOM_IPV4(scatter(i)), bans[i].addr);
+	}
+	if (!made || bloom_bans_add(made->bans, &(struct bloom_ban_batch){ bans, ENTRIES }))
+		errx(1, "out of memory");
+	return made;
+}
+
 int main(void)
 {
 	static const struct {
@@ -218,6 +247,7 @@ int main(void)
 		u32 (*work)(u32 thread);
 	} cases[] = {
 		{ "lookups, addresses", look_up_addresses },
+		{ "lookups, bans", look_up_bans },
 		{ "lookups, names", look_up_names },
 		{ "flows, connections of 20 packets", usual_connections },
 		{ "flows, nothing but handshakes", bare_handshakes },
@@ -228,6 +258,7 @@ int main(void)
 	if (!handle || !shared_flows)
 		errx(1, "out of memory");
 	list = bloom_list_of(handle->body);
+	banning = make_banning_list();
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		for (u32 round = 0; round < ROUNDS; round++)
 			printf("sample\tthreads\t%s\t%.3f\t%.3f\tone thread\tms\n", cases[i].title,
