@@ -24,10 +24,10 @@ reach() {
 	on "$1" curl -m 20 -so /dev/null -w '%{exitcode}' --interface "host!$2" "${@:3}" || :
 }
 
-# recipe HEADING: runs on the router the commands that the manual has there.
+# recipe HEADING [ID]: runs on the router the commands that the manual has there, for that rule.
 recipe() {
-	awk -v heading="### $1" '/^##/ { here = $0 == heading } /^```/ { code = !code; next }
-		here && code' "$TOP/docs/rules.md" >recipe
+	awk -v heading="$1" 'sub(/^##+ /, "") { here = $0 == heading } /^```/ { code = !code; next }
+		here && code' "$TOP/docs/rules.md" | sed -E "s/(rule [a-z]+) 1\b/\1 ${2:-}/" >recipe
 	[ -s recipe ]
 	on router bash -eo pipefail recipe
 }
@@ -85,6 +85,7 @@ need_ingress() {
 	on router bloomctl rule resume "$id"
 	send
 	same "$(counters "$id")" "2 2"
+	recipe "Changing and pausing" "$id"
 	on router bloomctl rule pause "$id" --for 1s
 	sleep 1.1
 	send
