@@ -9,11 +9,12 @@
 /* The kernel does not say which of a rule's three lists it lacks, so each is asked for. */
 static int explain_missing_list(const struct bloom_rule_spec *rule)
 {
-	const char *names[] = { rule->scope.from.list, rule->scope.not_from.list };
+	const struct bloom_clients *sets[] = { &rule->scope.from, &rule->scope.not_from };
 	struct bloom_ioc_name arg;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (*names[i] && kb_device_call_once(BLOOM_IOC_DAMAGED, names[i], &arg) == -ENOENT)
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		if (*sets[i]->list &&
+		    kb_device_call_once(BLOOM_IOC_DAMAGED, sets[i]->list, &arg) == -ENOENT)
 			return -ENOENT;
 	return kb_explain(-ENOENT, rule->list);
 }
