@@ -6,7 +6,7 @@ subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 obj-m := bloom.o
 bloom-y := kmod/module.o kmod/shared/load.o
 bloom-y += $(addprefix kmod/net/, attach.o dns_reject.o event.o event_message.o \
-	     hook.o ingress.o ioctl.o kfunc.o names.o packet.o reject.o reply.o rule.o scope.o \
+	     hook.o ingress.o ioctl.o judge.o kfunc.o names.o packet.o reject.o reply.o rule.o scope.o \
 	     send.o)
 bloom-y += $(addprefix kmod/chardev/, bans.o chardev.o image.o keys.o)
 bloom-y += $(addprefix kmod/objects/, ban_api.o blocklist_api.o cookie.o filter_api.o \

@@ -11,7 +11,7 @@
 #include <linux/netdevice.h>
 #include <linux/xarray.h>
 
-#include "rule.h"
+#include "chain.h"
 
 #define BLOOM_HOOKS (BLOOM_HOOK_INGRESS + 1)
 

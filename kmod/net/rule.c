@@ -4,6 +4,7 @@
 
 #include "attach.h"
 #include "reject.h"
+#include "rule.h"
 
 /**
  * struct ruleset - a namespace's rules

@@ -5,6 +5,7 @@
 #include <linux/workqueue.h>
 
 #include "../model/check.h"
+#include "net/chain.h"
 #include "net/rule.h"
 
 struct change {
