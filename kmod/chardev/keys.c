@@ -13,7 +13,7 @@
 #define SMALL_KEY	256
 #define CHUNK_KEYS	1024
 #define CHUNK_BYTES	SZ_64K		/* holds the longest key */
-#define PACKED_BYTES	SZ_16K		/* is enough, and some kernels zero what they allocate */
+#define PACKED_BYTES	SZ_16K		/* small, since some kernels zero what they allocate */
 #define MAX_GAP		256		/* between keys that one copy fetches together */
 
 /*

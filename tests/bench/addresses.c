@@ -20,7 +20,7 @@
 /* The namespaces, in the order in which tests/bench/guest makes them. */
 enum { RULE = 1, MATCH, IPSET, EMPTY_TABLE, NFTABLES, EMPTY_CHAIN, NETS };
 
-enum traffic { FEW, SKEWED, MANY, TRAFFICS };
+enum spread { FEW, SKEWED, MANY, TRAFFICS };
 
 /* An IPv4 address is in the first four bytes. */
 struct network {
@@ -86,7 +86,7 @@ static struct in6_addr source_address(const struct contest *c, u64 id, bool neig
  * Skewed sources follow Zipf's law: each doubling of their number adds the same share of packets.
  * A quarter of them are neighbours of the list's entries, which is hardest on our filters.
  */
-static void make_sources(struct contest *c, enum traffic traffic, u64 *state)
+static void make_sources(struct contest *c, enum spread traffic, u64 *state)
 {
 	u64 id;
 	u32 i;
@@ -103,7 +103,7 @@ static void make_sources(struct contest *c, enum traffic traffic, u64 *state)
 	}
 }
 
-typedef u32 contestant(struct contest *c, struct net *net);
+typedef u32 contestant_t(struct contest *c, struct net *net);
 
 /* Each contestant gets a loop of its own for each family, so that nobody pays for a dispatch. */
 #define CONTESTANT(name, listed)								\
@@ -142,7 +142,7 @@ CONTESTANT(by_nftables, nft_set_do_lookup(net, c->nft_set, source))
 CONTESTANT(by_hook, nf_hook(family, state.hook, net, NULL, skb, net->loopback_dev, NULL, NULL) != 1)
 
 /* Returns the picoseconds that a packet takes, less @base, and notes any wrong verdict. */
-static u64 cost(struct contest *c, contestant *run, int net, u64 base)
+static u64 cost(struct contest *c, contestant_t *run, int net, u64 base)
 {
 	bool drops = c->listed && net != EMPTY_TABLE && net != EMPTY_CHAIN;
 	u64 start, ps;
@@ -161,7 +161,7 @@ static u64 cost(struct contest *c, contestant *run, int net, u64 base)
 	return ps - min(ps, base);
 }
 
-static void report(const struct contest *c, const char *what, enum traffic traffic, u64 ours,
+static void report(const struct contest *c, const char *what, enum spread traffic, u64 ours,
 		   u64 ipset, u64 nftables)
 {
 	static const char * const traffics[] = { "few", "skewed", "many" };
@@ -176,7 +176,7 @@ static void report(const struct contest *c, const char *what, enum traffic traff
 		bench_report(group, title, ours, nftables, "nftables");
 }
 
-static void run_round(struct contest *c, enum traffic traffic)
+static void run_round(struct contest *c, enum spread traffic)
 {
 	u64 base, hooks[NETS], ours, ipset;
 	int net;
@@ -202,7 +202,7 @@ static void run_round(struct contest *c, enum traffic traffic)
 
 static int run_cases(struct contest *c)
 {
-	enum traffic traffic;
+	enum spread traffic;
 	int listed, round;
 	u64 state = 1;
 

@@ -254,8 +254,10 @@ static json_object *describe_rule(const struct bloom_rule_spec *rule)
 
 enum status cmd_rule_list(const struct args *args)
 {
-	const char *columns[11] = { "id", "list", "hook", "match", "action", "interface", "log",
-				    "packets", "matched" };
+	const char *columns[11] = {
+		[0] = "id", "list", "hook", "match", "action", "interface", "log", "packets",
+		"matched",
+	};
 	struct bloom_rule_spec *rules;
 	int count = kbloom_rules(&rules);
 	json_object *rows, *row;

@@ -89,7 +89,7 @@ enum status input_read(struct input *input, char *to, size_t size, size_t *got);
 enum status input_hand_over(struct input *input, struct input_buffer *buffer);
 void input_close(struct input *input);
 
-/* The line at *@at without its line end. Moves *@at to the next. */
+/* Returns the length of the line at *@at, without its line end, and moves *@at to the next. */
 static inline size_t input_line(const char **at, const char *end)
 {
 	const char *start = *at, *stop = memchr(start, '\n', end - start);

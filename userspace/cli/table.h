@@ -56,8 +56,8 @@ struct rows {
 enum status table_from_args(const struct args *args, struct table *table);
 
 /*
- * Opens @path and reads its first run. With a column's name, @head returns how
- * much of that is the header and any title above it, and @lines how many lines.
+ * Opens @path and reads its first block of lines. If --column names the key, *@head and *@lines
+ * get the number of bytes and of lines up to the end of the header, with any title above it.
  */
 enum status table_open(struct table *table, struct input *input, const char *path, bool live,
 		       size_t *head, u64 *lines);

@@ -127,7 +127,7 @@ static __always_inline void search_class(const struct bloom_ban_table *table,
 	place->end = end;
 }
 
-/* IPv4 hosts are nearly all bans, so their search is compiled with its sizes known. */
+/* Most bans are single IPv4 addresses, so their search is compiled with its sizes known. */
 static __always_inline void search(const struct bloom_ban_table *table,
 				   const struct bloom_prefix *prefix, struct place *place)
 {
@@ -270,13 +270,14 @@ bool bloom_ban_table_next(const struct bloom_ban_table *table, struct bloom_ban_
 			if (index % 4096 == 4095)
 				bloom_yield();
 			slot = slots->words + (size_t)index * (1 + key_words[cursor->class]);
-			/* This and the next pair with the releases in bloom_ban_table_put(). */
+			/* Both acquires here match the releases in bloom_ban_table_put(). */
 			entry->end = smp_load_acquire(slot);
 			if (entry->end <= now)
 				continue;
 			entry->prefix = prefix_of_key(cursor->class, slot + 1);
 			entry->comment = 0;
-			if (slots->comments)	/* The comment's text was written before this. */
+			if (slots->comments)
+				/* The writer stores a comment's text before its offset. */
 				entry->comment = smp_load_acquire(&slots->comments[index]);
 			return true;
 		}

@@ -127,7 +127,7 @@ u64 bloom_bans_bytes(struct bloom_bans *bans);
 bool bloom_bans_describe_source(struct bloom_bans *bans, struct bloom_ioc_source *part);
 
 /*
- * A listing has every ban that is in force from its start to its end. Starting one also frees the
+ * A listing has every ban that stays in force while it is being read. Starting one also frees the
  * memory of a table that is mostly ended bans.
  */
 void bloom_ban_listing_start(struct bloom_ban_listing *listing, struct bloom_bans *bans);
@@ -164,10 +164,13 @@ bool bloom_bans_has_room(const struct bloom_bans *bans, const struct bloom_ban_r
 /* Frees a table whose bans have all ended, and shrinks one in which most have. Needs the mutex. */
 void bloom_bans_tidy(struct bloom_bans *bans);
 
-/* Whether packets still have at least half of the spare slots that the table was made with. */
+/*
+ * The BLOOM target bans from the packet path, where no table can be allocated, so tables are made
+ * with spare slots for it. This tells whether at least half of those are left.
+ */
 bool bloom_ban_has_spare_slots(const struct bloom_ban_table *table);
 
-/* The worker, which makes room for packets. */
+/* The worker, which replaces a table whose spare slots are running out. */
 int bloom_bans_make_room(struct bloom_resources *res);
 
 /* Returns as bloom_ban_table_put() does. With @counts, a new ban goes into the statistics. */

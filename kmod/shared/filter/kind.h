@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * What sets one kind of filter apart from the others.
+ * The operations in which the kinds of filter differ.
  *
  * Each kind has its table in a file of its own, and fixed.c is the shortest example.
  * docs/contributing.md lists the steps for adding one.
@@ -20,10 +20,10 @@ struct bloom_filter;
  * @most_stages: stages that a filter may come to have
  * @growth_shift: each stage holds 2^@growth_shift times the keys of the one before
  * @merges: a bit for each enum bloom_merge_op that the kind allows
- * @stage_error: the part of the filter's @error, a fraction, that stage @nr gets; else all of it
+ * @stage_error: the part of the filter's @error, a fraction, that stage @nr gets; if NULL, all
  * @init: finishes a new filter once its first stages are there
- * @live: the stages that hold keys now, as a bit mask; else only the first does
- * @test: as bloom_filter_test_hash(); else the first stage gives the answer
+ * @live: the stages that hold keys now, as a bit mask; if NULL, only the first does
+ * @test: as bloom_filter_test_hash(); if NULL, the first stage gives the answer
  * @add: as bloom_filter_add_hash()
  * @remove: as bloom_filter_remove_hash()
  * @maintain: the work that an add which may not sleep leaves to a worker

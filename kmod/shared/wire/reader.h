@@ -50,7 +50,7 @@ struct bloom_dns {
  * @ahead: the reader of the next stretch, beyond a gap
  * @dissector: the caller, during a call
  * @listed: the lists that have a name which it has found
- * @since: the sequence number from which segments match those lists
+ * @since: segments from this sequence number on count as matches of those lists
  * @start: the sequence number of the stretch's first byte
  * @next: the sequence number of the byte that it waits for
  * @began: the sequence number at which the current message began

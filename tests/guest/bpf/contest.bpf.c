@@ -32,14 +32,19 @@ static __always_inline struct contest_key *next_query(void)
 	return query;
 }
 
+static __always_inline int pass(bool hit)
+{
+	if (hit)
+		state.hits++;
+	return XDP_PASS;
+}
+
 #define PROGRAM(name, hit)				\
 	SEC("xdp") int name(struct xdp_md *ctx)		\
 	{						\
 		struct contest_key *key = next_query();	\
 							\
-		if (hit)				\
-			state.hits++;			\
-		return XDP_PASS;			\
+		return pass(hit);			\
 	}
 
 /* This has the work that all the others share, so that it can be subtracted. */

@@ -2,7 +2,8 @@
 """Usage: browser.py firefox|chromium KIND... A real browser opens 200 connections of each kind.
 
 A kind is PROTOCOL-FATE: tls or quic, and good (unlisted), bad (rejected) or silent (dropped).
-This runs in the server's namespace of tests/guest/wire/run, and serves the page that makes the requests.
+This runs in the server's namespace of tests/guest/wire/run, and serves the page that makes the
+requests.
 """
 import json
 import os

@@ -274,7 +274,8 @@ static bool read_prefix(struct text *rest, bool dotted, unsigned int *bits)
 
 	if (dotted && text_len(*rest) > 2 && read_addr(rest, &mask)) {
 		*bits = 96 + hweight64((u32)mask.lo);
-		return bloom_addr_equal(bloom_network(mask, *bits).first, mask) && at_separator(*rest);
+		return bloom_addr_equal(bloom_network(mask, *bits).first, mask) &&
+		       at_separator(*rest);
 	}
 	for (*bits = 0; rest->at < rest->end && bloom_is_digit(*rest->at) && *bits < 1000;
 	     rest->at++)

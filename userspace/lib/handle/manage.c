@@ -174,8 +174,7 @@ int kbloom_create(const char *target, const struct bloom_params *params)
 		err = kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
 		if (err != -EINVAL || arg.params.hash == params->hash)
 			return err;
-		/* An older module lacks the preferred hash, and may still be loaded after an
-		 * upgrade. */
+		/* The module from before an upgrade may still be loaded, and lacks that hash. */
 		arg.params.hash = params->hash;
 		return kb_device_call_once(BLOOM_IOC_CREATE, target, &arg);
 	}

@@ -9,7 +9,7 @@
 /* The kernel does not say which of a rule's three lists it lacks, so each is asked for. */
 static int explain_missing_list(const struct bloom_rule_spec *rule)
 {
-	const struct bloom_clients *sets[] = { &rule->scope.from, &rule->scope.not_from };
+	const struct bloom_clients *const sets[] = { &rule->scope.from, &rule->scope.not_from };
 	struct bloom_ioc_name arg;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)

@@ -12,13 +12,13 @@
 #define SOURCE "typed"
 
 /**
- * struct editor - one edit
+ * struct editor - the state of one "block", "allow" or "forget"
  * @parser: reads entries
  * @edit: what to do with them
  * @texts: their canonical texts, sorted
  * @found: for each, whether the list had it
  * @count: how many there are
- * @builder: for the set being built
+ * @builder: builds the new set of typed allows, and then that of typed blocks
  * @text: room for one text
  */
 struct editor {

@@ -36,7 +36,7 @@ struct kb_shadow_writer {
 	bool failed;
 };
 
-/* The entries of one @table come in the order of their starts. IPv4 ones are plain 32-bit numbers. */
+/* The entries of one @table come in the order of their starts. IPv4 ones are 32-bit numbers. */
 void kb_shadow_write(struct kb_shadow_writer *writer, enum bloom_table table,
 		     struct bloom_range range, u32 tag);
 

@@ -178,7 +178,10 @@ static int replay(struct bloom_bans *bans, const u8 *record)
 	return err;
 }
 
-/* Replays each undamaged record, unless @bans is NULL. Returns 0, -EBADMSG or -ENOMEM. */
+/*
+ * Applies each undamaged record to @bans, or only checks the records if that is NULL. Returns 0,
+ * also if the last record was cut short; -EBADMSG if others had to be skipped; or -ENOMEM.
+ */
 static int walk(const u8 *data, size_t size, struct bloom_bans *bans)
 {
 	const u8 *at = data, *end = data + size;
@@ -201,7 +204,7 @@ static int walk(const u8 *data, size_t size, struct bloom_bans *bans)
 		damaged |= skipped || err;
 		at += len;
 	}
-	/* A last record that has its end was not merely cut short. */
+	/* Each record ends with its end's offset. If the last one has that, it was written whole. */
 	if (skipped && size >= sizeof(u64) && get_unaligned_le64(end - sizeof(u64)) == size)
 		damaged = true;
 	return damaged ? -EBADMSG : 0;

@@ -223,7 +223,9 @@ static int read_index(struct restorer *restorer)
 
 static int restore_rule(struct restorer *restorer, struct bloom_rule_spec *rule)
 {
-	const char *lists[] = { rule->list, rule->scope.from.list, rule->scope.not_from.list };
+	const char *const lists[] = {
+		rule->list, rule->scope.from.list, rule->scope.not_from.list
+	};
 	struct kb_name name = { .params.kind = BLOOM_KIND_BLOCKLIST };
 	int err = kbloom_rule_add(rule);
 

@@ -159,7 +159,7 @@ enum bloom_load_mode {
 	BLOOM_LOAD_CREATE,	/* create the object; its name must be free */
 	BLOOM_LOAD_UNION,
 	BLOOM_LOAD_INTERSECT,
-	BLOOM_LOAD_FEED,	/* as REPLACE, but a blocklist keeps what "block" and "allow" added */
+	BLOOM_LOAD_FEED,	/* as REPLACE, but keep what "block" and "allow" added */
 	BLOOM_LOAD_TYPED,	/* replace only those, which are called its typed entries */
 };
 
