@@ -31,6 +31,8 @@ bloom-$(CONFIG_X86_64) += $(addprefix kmod/shared/, filter/avx2.o filter/avx512.
 CFLAGS_kmod/shared/wire/aesni.o := -msse -msse2
 CFLAGS_kmod/shared/filter/avx2.o := -O3 -mavx2
 CFLAGS_kmod/shared/filter/avx512.o := -O3 -mavx512f -mavx512dq -mavx512vl -mavx512bw
+# A redzone around each 64-byte vector would overfill the stack. KASAN checks the same code as AVX2.
+KASAN_SANITIZE_kmod/shared/filter/avx512.o := n
 
 ifdef BLOOM_TESTS
 include $(src)/tests/Kbuild
