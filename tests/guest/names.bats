@@ -255,7 +255,8 @@ stat_of() {
 }
 
 @test "a host that asks for many listed names is not cut off" {
-	id=$(rule forward tls drop)
+	# The port keeps out retransmissions from the connections that earlier tests blocked.
+	id=$(rule forward tls drop --proto tcp --port 444)
 	on client "$TOP/build/tests/inject" blocked 2000
 	same "$(matched) $(stat_of refused)" "2000 0"
 }
