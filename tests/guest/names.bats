@@ -166,25 +166,36 @@ stat_of() {
 	on router nft flush ruleset
 }
 
+# Prints how many packets had the mark since the last call.
+take_marks() {
+	on router nft reset counter ip marks marked | awk '$1 == "packets" { print $2 }'
+}
+
 @test "a mark and the iptables match follow a listed connection, and a count its name" {
 	id=$(rule forward tls,quic count)
 	rule forward tls,quic mark=1
 	on router iptables -A FORWARD -m bloom --bloom-name bad --bloom-match tls,quic
-	on router iptables -A FORWARD -m mark --mark 1
+	# The debug kernel has no iptables match for marks.
+	on router nft 'add table ip marks; add counter ip marks marked
+		add chain ip marks c { type filter hook forward priority 0; }
+		add rule ip marks c meta mark 1 counter name marked'
 	on router iptables -A FORWARD -p tcp ! --tcp-flags RST RST
 	on router iptables -A FORWARD -p udp
 	for client in via_https via_quic; do
 		on router iptables -Z
+		take_marks
 		same "$(PATIENCE=30 $client bad.example "${SERVERS[0]}")" ok
-		read -r matches marks tcp udp < <(on router iptables -xvnL FORWARD |
+		read -r matches tcp udp < <(on router iptables -xvnL FORWARD |
 			awk 'NR > 2 { print $1 }' | paste -s)
 		# TCP's handshake comes before the name.
-		same "$matches $marks" "$((tcp ? tcp - 3 : udp)) $matches"
+		same "$matches $(take_marks)" "$((tcp ? tcp - 3 : udp)) $matches"
 	done
 	same "$(matched)" 2
 	on router iptables -Z
+	take_marks
 	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}")" ok
-	same "$(on router iptables -xvnL FORWARD | awk 'NR == 3 || NR == 4 { print $1 }')" $'0\n0'
+	same "$(on router iptables -xvnL FORWARD | awk 'NR == 3 { print $1 }') $(take_marks)" "0 0"
+	on router nft delete table ip marks
 	on router nft flush ruleset
 }
 

@@ -132,8 +132,10 @@ def count_attempts(kind):
     sets = [json.loads(shell(f"ip netns exec router nft -j list set inet tried {family}"))
             for family in ("v4", "v6")]
     wanted = ["tcp" if kind.startswith("tls") else "udp", PORTS[kind]]
-    return sum(element["concat"][1:] == wanted
-               for listing in sets for element in listing["nftables"][1]["set"].get("elem", []))
+    # A set that is growing while it is listed can give an element twice.
+    return len({element["concat"][0] for listing in sets
+                for element in listing["nftables"][1]["set"].get("elem", [])
+                if element["concat"][1:] == wanted})
 
 
 os.chdir("/run/www")
