@@ -195,7 +195,6 @@ take_marks() {
 	take_marks
 	same "$(PATIENCE=30 via_https good.example "${SERVERS[0]}")" ok
 	same "$(on router iptables -xvnL FORWARD | awk 'NR == 3 { print $1 }') $(take_marks)" "0 0"
-	on router nft delete table ip marks
 	on router nft flush ruleset
 }
 
