@@ -40,6 +40,7 @@ origins = {kind: [f"n{n}-{kind.replace('-', '.')}.example:{PORTS[kind]}" for n i
            for kind in kinds}
 quic_origins = [origin for kind in kinds if kind.startswith("quic") for origin in origins[kind]]
 results = queue.Queue()
+page_served = threading.Event()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -51,6 +52,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.path == "/":
             self.wfile.write((PAGE % json.dumps(urls)).encode())
+            page_served.set()
 
     def do_POST(self):
         results.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -120,9 +122,13 @@ def firefox():
 
 def chromium():
     key = shell("openssl pkey -in key.pem -pubout -outform der | openssl sha256 -binary | base64")
+    # An emulator starts Chromium's helper processes more slowly than it would wait for. The test's
+    # addresses count as a local network, which a page may otherwise not reach.
     return ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
             "--disable-background-networking", "--disable-component-update", "--disable-sync",
             "--user-data-dir=profile", "--remote-debugging-port=0",
+            "--ipc-connection-timeout=600", "--enable-features=NetworkServiceInProcess2",
+            "--disable-features=LocalNetworkAccessChecks", "--no-proxy-server",
             f"--ignore-certificate-errors-spki-list={key.strip()}",
             "--origin-to-force-quic-on=" + ",".join(quic_origins)]
 
@@ -155,8 +161,12 @@ shell("""ip netns exec router nft 'table inet tried {
 start_servers()
 command = firefox() if browser == "firefox" else chromium()
 with open("browser.log", "w") as log:
-    subprocess.Popen(["nsenter", "--net=/run/netns/client", *command, "http://203.0.113.2:8000/"],
-                     stdout=log, stderr=log)
+    process = subprocess.Popen(
+        ["nsenter", "--net=/run/netns/client", *command, "http://203.0.113.2:8000/"],
+        stdout=log, stderr=log)
+if not page_served.wait(600):
+    sys.exit(f"{browser} did not ask for the page; status {process.poll()}\n"
+             + Path("browser.log").read_text(errors="replace")[-4000:])
 failed = False
 for kind in kinds:
     outcomes, attempts = results.get(timeout=1500), count_attempts(kind)
