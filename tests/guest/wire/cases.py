@@ -237,7 +237,8 @@ def an_upload_after_idling_and_a_loss_is_answered():
 def time_host_lines():
     client, server = connect()
     transfer(client, server, b"GET /" + b"a" * 16000 + b" HTTP/1.1\r\n")
-    return sorted(transfer(client, server, b"host:a\n" * 200) for _ in range(51))[25]
+    # Timers that earlier cases left behind only ever add instructions.
+    return min(transfer(client, server, b"host:a\n" * 200) for _ in range(51))
 
 
 @case
