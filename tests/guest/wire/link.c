@@ -181,6 +181,9 @@ void links_start(void)
 void links_carry(uint16_t client_port, struct trouble trouble)
 {
 	pthread_mutex_lock(&mutex);
+	/* What the last connection still has in flight would be counted for the new one. */
+	for (struct packet *packet; (packet = in_flight); free(packet))
+		in_flight = packet->next;
 	memset(&now, 0, sizeof(now));
 	now.port = client_port;
 	now.trouble = trouble;
