@@ -279,7 +279,8 @@ take_marks() {
 	ip -n router route add default via 203.0.113.2
 	ip -n router route add default via 2001:db8:2::2
 	on router bloomctl blocklist block bad '*.'{com,net,org,edu}
-	id=$(rule forward dns,http,tls,quic count)
+	# The captures have addresses of their own, and the client may still be retransmitting.
+	id=$(rule forward dns,http,tls,quic count --not-from 198.51.100.0/24,2001:db8:1::/64)
 	on client "$TOP/build/tests/inject" replay "$DATA"/captures/*.pcap
 	same "$(matched)" "$(awk -F '\t' 'FNR > 1 && $3' "$DATA"/captures/*.expected.tsv | wc -l)"
 }
