@@ -73,7 +73,8 @@ static noinline unsigned int confirm_fully(const struct bloom_chain *chain, stru
 	return conclude(chain, skb, state, rule, bloom_list_blocks(list, &query));
 }
 
-/* A short cut past bloom_judge() for the commonest rule, since a flood is made of listed packets. */
+/* A short cut past bloom_judge() for the commonest rule, since a flood is made of listed packets.
+ */
 static __always_inline unsigned int confirm(const struct bloom_chain *chain, struct sk_buff *skb,
 					    const struct nf_hook_state *state,
 					    struct bloom_rule *rule, u8 family)
@@ -204,8 +205,9 @@ unsigned int bloom_hook_ingress(void *priv, struct sk_buff *skb, const struct nf
 	ip_state.hook = NF_INET_INGRESS;
 	ip_state.pf = find_ip_header(skb);
 	if (ip_state.pf != NFPROTO_UNSPEC)
-		verdict = bloom_judge_from(chain, skb, &ip_state,
-					   list_entry_rcu(chain->rules.next, struct bloom_rule, node));
+		verdict = bloom_judge_from(
+			chain, skb, &ip_state,
+			list_entry_rcu(chain->rules.next, struct bloom_rule, node));
 	if (verdict == NF_ACCEPT)
 		skb_reset_network_header(skb);
 	return verdict;

@@ -39,23 +39,54 @@ static __always_inline int pass(bool hit)
 	return XDP_PASS;
 }
 
-#define PROGRAM(name, hit)				\
-	SEC("xdp") int name(struct xdp_md *ctx)		\
-	{						\
-		struct contest_key *key = next_query();	\
-							\
-		return pass(hit);			\
-	}
-
 /* This has the work that all the others share, so that it can be subtracted. */
-PROGRAM(idle, key->bits)
+SEC("xdp") int idle(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
 
-PROGRAM(our_test, bpf_xdp_bloom_test(ctx, FILTER, key->addr, 4) > 0)
-PROGRAM(bloom_test, !bpf_map_peek_elem(&bloom, key->addr))
+	return pass(key->bits);
+}
 
-PROGRAM(our_check4, bpf_xdp_bloom_check(ctx, LIST, key->addr, 4) > 0)
-PROGRAM(our_check6, bpf_xdp_bloom_check(ctx, LIST, key->addr, 16) > 0)
-PROGRAM(hash_check, bpf_map_lookup_elem(&hash, key->addr))
-PROGRAM(trie_check, bpf_map_lookup_elem(&trie, key))
+SEC("xdp") int our_test(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(bpf_xdp_bloom_test(ctx, FILTER, key->addr, 4) > 0);
+}
+
+SEC("xdp") int bloom_test(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(!bpf_map_peek_elem(&bloom, key->addr));
+}
+
+SEC("xdp") int our_check4(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(bpf_xdp_bloom_check(ctx, LIST, key->addr, 4) > 0);
+}
+
+SEC("xdp") int our_check6(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(bpf_xdp_bloom_check(ctx, LIST, key->addr, 16) > 0);
+}
+
+SEC("xdp") int hash_check(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(bpf_map_lookup_elem(&hash, key->addr));
+}
+
+SEC("xdp") int trie_check(struct xdp_md *ctx)
+{
+	struct contest_key *key = next_query();
+
+	return pass(bpf_map_lookup_elem(&trie, key));
+}
 
 char licence[] SEC("license") = "Dual MIT/GPL";

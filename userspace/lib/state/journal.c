@@ -204,7 +204,7 @@ static int walk(const u8 *data, size_t size, struct bloom_bans *bans)
 		damaged |= skipped || err;
 		at += len;
 	}
-	/* Each record ends with its end's offset. If the last one has that, it was written whole. */
+	/* A record ends with the offset of its end. A last one that has it was written whole. */
 	if (skipped && size >= sizeof(u64) && get_unaligned_le64(end - sizeof(u64)) == size)
 		damaged = true;
 	return damaged ? -EBADMSG : 0;
