@@ -73,8 +73,7 @@ static noinline unsigned int confirm_fully(const struct bloom_chain *chain, stru
 	return conclude(chain, skb, state, rule, bloom_list_blocks(list, &query));
 }
 
-/* A short cut past bloom_judge() for the commonest rule, since a flood is made of listed packets.
- */
+/* A short cut past bloom_judge() for the commonest rule, since floods are listed packets. */
 static __always_inline unsigned int confirm(const struct bloom_chain *chain, struct sk_buff *skb,
 					    const struct nf_hook_state *state,
 					    struct bloom_rule *rule, u8 family)
@@ -201,13 +200,13 @@ unsigned int bloom_hook_ingress(void *priv, struct sk_buff *skb, const struct nf
 	struct nf_hook_state ip_state = *state;
 	const struct bloom_chain *chain = priv;
 	unsigned int verdict = NF_ACCEPT;
+	struct bloom_rule *first;
 
 	ip_state.hook = NF_INET_INGRESS;
 	ip_state.pf = find_ip_header(skb);
+	first = list_entry_rcu(chain->rules.next, struct bloom_rule, node);
 	if (ip_state.pf != NFPROTO_UNSPEC)
-		verdict = bloom_judge_from(
-			chain, skb, &ip_state,
-			list_entry_rcu(chain->rules.next, struct bloom_rule, node));
+		verdict = bloom_judge_from(chain, skb, &ip_state, first);
 	if (verdict == NF_ACCEPT)
 		skb_reset_network_header(skb);
 	return verdict;
