@@ -206,6 +206,10 @@ TEST(a_request_in_a_body_is_not_one)
 	CHECK(send_text(&witness, len, LISTED) && !witness.dissector.found.listed);
 	CHECK(!send_text(&witness, 0, post) && !send_text(&witness, len, LISTED));
 
+	/* A suspicion does not fall on a new connection that reuses the ports with no SYN seen. */
+	connect_to(&witness, 80);
+	CHECK(send_text(&witness, len, LISTED) && !send_text(&witness, 1U << 30, GOOD));
+
 	connect_to(&witness, 80);
 	CHECK(!send_text(&witness, 0, huge));
 	for (at = 0; at < 5000000000ULL; at += BLOOM_MAX_SKIP / 2)

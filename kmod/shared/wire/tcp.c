@@ -63,6 +63,25 @@ static void search_from(struct bloom_visit *visit, u32 seq)
 	reader->protocol = BLOOM_MATCH_HTTP;
 }
 
+/*
+ * Whether @seq is far from a listed name that the flow has seen, whether confirmed or suspected. A
+ * new connection has then reused the ports; an iptables match may never be shown its SYN.
+ */
+static bool is_new_connection(const struct bloom_reassembly *reassembly, u32 seq)
+{
+	const struct bloom_reader *reader = reassembly->first.ahead;
+	u32 since = reassembly->since;
+
+	if (!reassembly->listed) {
+		while (reader && !reader->listed)
+			reader = reader->ahead;
+		if (!reader)
+			return false;
+		since = reader->since;
+	}
+	return seq - since + SAME_STREAM > 3 * SAME_STREAM;
+}
+
 static void read_from_client(struct bloom_visit *visit, const struct segment *segment)
 {
 	struct bloom_reassembly *reassembly = &visit->partial->reassembly;
@@ -70,11 +89,7 @@ static void read_from_client(struct bloom_visit *visit, const struct segment *se
 	u32 distance = segment->seq - reassembly->since;
 	u64 listed;
 
-	/*
-	 * Notice by its sequence numbers that a new connection has reused the ports, because an
-	 * iptables match may never be shown the SYN.
-	 */
-	if (reassembly->listed && distance + SAME_STREAM > 3 * SAME_STREAM)
+	if (is_new_connection(reassembly, segment->seq))
 		search_from(visit, segment->seq);
 	else if (reassembly->listed && (s32)distance > (s32)SAME_STREAM)
 		reassembly->since = segment->seq - SAME_STREAM;
