@@ -35,6 +35,7 @@ class Lead(NamedTuple):
 
 
 SETS = "nftables or ipset"
+OR_TUNED = r"( \(tuned map\))?"
 LEADS = [
     Lead("Rule, unlisted IPv4 packet", "(counts|packet)/rule: unlisted IPv4", SETS),
     Lead("Rule, unlisted IPv6 packet", "(counts|packet)/rule: unlisted IPv6", SETS),
@@ -46,9 +47,9 @@ LEADS = [
     Lead("kfunc, listed address", "kfunc/check listed,", "BPF hash map"),
     Lead("kfunc, networks", "kfunc/check .* against networks", "BPF LPM trie"),
     Lead("kfunc, filter test", "kfunc/test", "BPF Bloom map"),
-    Lead("Kernel test, present", "kernel/test present,", "BPF Bloom map"),
-    Lead("Kernel test, absent", "kernel/test absent,", "BPF Bloom map"),
-    Lead("Kernel add", "kernel/add,", "BPF Bloom map"),
+    Lead("Kernel test, present", f"kernel/test present{OR_TUNED},", "BPF Bloom map"),
+    Lead("Kernel test, absent", f"kernel/test absent{OR_TUNED},", "BPF Bloom map"),
+    Lead("Kernel add", f"kernel/add{OR_TUNED},", "BPF Bloom map"),
     Lead("Kernel batch test", "kernel/batch test", "BPF Bloom map"),
     Lead("Single ioctl", "syscall/single", "BPF Bloom map"),
     Lead("Batch ioctl", "syscall/batch", "BPF Bloom map"),
